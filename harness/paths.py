@@ -1,0 +1,13 @@
+"""Where the product keeps what it can rebuild."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_directory(name: str) -> Path:
+    """A directory of the cache, created on first use. Nothing secret is ever written there."""
+    path = Path(os.environ.get("TRANSCIPHER_CACHE") or user_cache_path("transcipher")) / name
+    path.mkdir(parents=True, exist_ok=True)
+    return path

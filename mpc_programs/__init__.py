@@ -1,0 +1,1 @@
+"""Circuits and MP-SPDZ programs. Nothing here touches files, sockets or processes."""
