@@ -1,0 +1,7 @@
+/* Ascon. Included by transcipher.h. */
+#ifndef TC_ASCON_SCHEMES_H
+#define TC_ASCON_SCHEMES_H
+
+#define TC_ASCON_AEADS(X)
+
+#endif
