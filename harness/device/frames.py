@@ -26,6 +26,7 @@ class Kind(IntEnum):
     PROTECT = 0x03
     FORGET = 0x04
     READING = 0x10
+    IDENTITY = 0x20
     REPLY = 0x80
     READY = 0x81
     RECORD = 0x82
@@ -50,20 +51,20 @@ class Frame:
     sequence: int = 0
     fields: tuple[bytes, ...] = ()
 
-    def encode(self) -> bytes:
+    def pack(self) -> bytes:
+        """The frame without SLIP."""
         body = _HEADER.pack(self.kind, self.sequence) + b"".join(len(f).to_bytes(2) + f for f in self.fields)
-        body += zlib.crc32(body).to_bytes(4)
-        return _END + body.replace(_ESCAPE, _ESCAPED_ESCAPE).replace(_END, _ESCAPED_END) + _END
+        return body + zlib.crc32(body).to_bytes(4)
+
+    def encode(self) -> bytes:
+        return _END + self.pack().replace(_ESCAPE, _ESCAPED_ESCAPE).replace(_END, _ESCAPED_END) + _END
 
     @property
     def refusal(self) -> int | None:
         return int.from_bytes(b"".join(self.fields)[:1]) if self.kind == Kind.ERROR else None
 
 
-def _decode(stuffed: bytes) -> Frame | None:
-    if _BAD_ESCAPE.search(stuffed):
-        return None
-    data = stuffed.replace(_ESCAPED_END, _END).replace(_ESCAPED_ESCAPE, _ESCAPE)
+def unpack(data: bytes) -> Frame | None:
     body, checksum = data[:-4], data[-4:]
     if len(body) < _HEADER.size or len(data) > MAX_FRAME_BYTES or zlib.crc32(body) != int.from_bytes(checksum):
         return None
@@ -75,6 +76,12 @@ def _decode(stuffed: bytes) -> Frame | None:
         fields.append(body[start:position])
     kind, sequence = _HEADER.unpack_from(body)
     return Frame(kind, sequence, tuple(fields)) if position == len(body) else None
+
+
+def _decode(stuffed: bytes) -> Frame | None:
+    if _BAD_ESCAPE.search(stuffed):
+        return None
+    return unpack(stuffed.replace(_ESCAPED_END, _END).replace(_ESCAPED_ESCAPE, _ESCAPE))
 
 
 class FrameParser:

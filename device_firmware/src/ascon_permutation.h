@@ -1,0 +1,19 @@
+/* The Ascon permutation (NIST SP 800-232, section 3). */
+#ifndef TC_ASCON_PERMUTATION_H
+#define TC_ASCON_PERMUTATION_H
+
+#if defined(__ARM_ARCH_7EM__) && defined(__GNUC__) && !defined(TC_PORTABLE)
+#define TC_ASCON_ASSEMBLY
+#endif
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+/* Five 64-bit words, each as its low half and then its high half. */
+#define TC_ASCON_WORDS 10
+
+/* `rounds` is 8 or 12. */
+void tc_ascon_permute(uint32_t state[TC_ASCON_WORDS], unsigned rounds);
+#endif
+
+#endif

@@ -1,0 +1,161 @@
+"""Calls functions of an ARM image in Unicorn, and watches them run."""
+
+import hashlib
+import struct
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import unicorn
+from unicorn import arm_const as arm
+
+from harness.device.binding import Argument
+from harness.device.elf import Image
+from harness.device.timing import CycleModel, misalignment_cycles
+from harness.errors import EngineError
+
+FLASH, FLASH_BYTES = 0x08000000, 0x100000
+SRAM, SRAM_BYTES = 0x20000000, 0x20000
+BUFFERS = 0x60000000
+"""The address of a call's first buffer, where the chip has external memory."""
+
+_RETURN = 0x10000000
+_STACK_TOP = SRAM + SRAM_BYTES
+_STACK_BOTTOM = _STACK_TOP - 0x10000
+_MEGABYTE = 0x100000
+_ARGUMENT_REGISTERS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
+_ANY_ACCESS = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
+
+
+def new_core() -> Any:
+    """A Cortex-M4 with the flash and RAM of an STM32F407."""
+    core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS)
+    core.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
+    core.mem_map(SRAM, SRAM_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+    return core
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of one call, from its first instruction through its return. Cycles are modelled."""
+
+    cycles: int
+    stack_bytes: int
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Digests of the instructions that a call went through, and of the addresses that it read and wrote."""
+
+    instructions: str
+    addresses: str
+
+
+class _Core:
+    """One emulator. Hooks are compiled into its translated code, so each way of watching has its own."""
+
+    def __init__(self, image: Image, hooks: dict[int, Callable[..., None]]) -> None:
+        self._symbols = image.symbols
+        self._mapped = 0
+        self._core = core = new_core()
+        core.mem_map(FLASH, FLASH_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        core.mem_map(_RETURN, 0x1000)
+        for segment in image.segments:
+            core.mem_write(segment.run_address, segment.data)
+        for kind, hook in hooks.items():
+            core.hook_add(kind, hook)
+
+    def call(self, function: str, arguments: Sequence[Argument]) -> tuple[int, int]:
+        """Returns the result, and the stack pointer on entry."""
+        core, words = self._core, self._place(arguments)
+        stack = (_STACK_TOP - 4 * len(words[4:])) & -8
+        for register, word in zip(_ARGUMENT_REGISTERS, words, strict=False):
+            core.reg_write(register, word)
+        core.mem_write(stack, struct.pack(f"<{len(words[4:])}I", *words[4:]))
+        core.reg_write(arm.UC_ARM_REG_SP, stack)
+        core.reg_write(arm.UC_ARM_REG_LR, _RETURN | 1)
+        try:
+            core.emu_start(self._symbols[function] | 1, _RETURN)
+        except unicorn.UcError as error:
+            raise EngineError(f"the emulated Cortex-M4 faulted in {function}: {error}") from error
+        for argument, address in zip(arguments, words, strict=True):
+            if isinstance(argument, bytearray):
+                argument[:] = core.mem_read(address, len(argument))
+        return (core.reg_read(arm.UC_ARM_REG_R0) ^ 1 << 31) - (1 << 31), stack
+
+    def _place(self, arguments: Sequence[Argument]) -> list[int]:
+        words, free = [], BUFFERS
+        for argument in arguments:
+            if isinstance(argument, int):
+                words.append(argument & 0xFFFFFFFF)
+                continue
+            words.append(free)
+            free += (len(argument) + 23) & -8
+            if (missing := free - BUFFERS - self._mapped) > 0:
+                size = (missing + _MEGABYTE) & -_MEGABYTE
+                self._core.mem_map(BUFFERS + self._mapped, size, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+                self._mapped += size
+            self._core.mem_write(words[-1], bytes(argument))
+        return words
+
+
+class Machine:
+    """Calls functions that keep all their state in their arguments. Buffers are aligned to 8 bytes."""
+
+    def __init__(self, image: Image) -> None:
+        self._image = image
+        self._blocks, self._path, self._addresses = array("I"), array("I"), array("I")
+        self._costs: dict[tuple[object, ...], Cost] = {}
+        self._cycles = self._lowest = self._penalised = 0
+        self._cores: dict[str, _Core] = {}
+        self._model = CycleModel(image.read)
+
+    def call(self, function: str, *arguments: Argument) -> int:
+        return self._core("plain").call(function, arguments)[0]
+
+    def trace(self, function: str, *arguments: Argument) -> tuple[int, Trace]:
+        del self._blocks[:], self._addresses[:]
+        result, _ = self._core("traced").call(function, arguments)
+        return result, Trace(hashlib.sha256(self._blocks).hexdigest(), hashlib.sha256(self._addresses).hexdigest())
+
+    def measure_exactly(self, function: str, *arguments: Argument) -> tuple[int, Cost]:
+        """Prices every instruction and access."""
+        del self._path[:]
+        self._cycles, self._lowest, self._penalised = 0, _STACK_TOP, 0
+        result, stack = self._core("exact").call(function, arguments)
+        return result, Cost(self._cycles + self._model.cycles(self._path, _RETURN), max(0, stack - self._lowest))
+
+    def measure(self, function: str, *arguments: Argument) -> tuple[int, Cost]:
+        """Runs the call, but prices it only if none of the same shape went through the same blocks before."""
+        untouched = [bytearray(a) if isinstance(a, bytearray) else a for a in arguments]
+        del self._blocks[:]
+        result, _ = self._core("blocks").call(function, arguments)
+        shape = tuple(a if isinstance(a, int) else len(a) for a in arguments)
+        key = (function, shape, hashlib.sha256(self._blocks).digest())
+        if key not in self._costs:
+            self._costs[key] = self.measure_exactly(function, *untouched)[1]
+        return result, self._costs[key]
+
+    def _core(self, mode: str) -> _Core:
+        if mode not in self._cores:
+            note_block, note_step, note_address = self._blocks.append, self._path.append, self._addresses.append
+            on_block = {unicorn.UC_HOOK_BLOCK: lambda _core, address, _size, _data: note_block(address)}
+            hooks: dict[str, dict[int, Callable[..., None]]] = {
+                "plain": {},
+                "blocks": on_block,
+                "traced": {**on_block, _ANY_ACCESS: lambda _core, _kind, address, _s, _v, _d: note_address(address)},
+                "exact": {
+                    unicorn.UC_HOOK_CODE: lambda _core, address, _size, _data: note_step(address),
+                    _ANY_ACCESS: self._price_access,
+                },
+            }
+            self._cores[mode] = _Core(self._image, hooks[mode])
+        return self._cores[mode]
+
+    def _price_access(self, _core: object, _kind: int, address: int, size: int, _value: int, _data: object) -> None:
+        if _STACK_BOTTOM <= address < self._lowest:
+            self._lowest = address
+        if address & (size - 1) & 3 and self._penalised != len(self._path):  # once for each instruction
+            self._penalised = len(self._path)
+            self._cycles += misalignment_cycles(address, size)
