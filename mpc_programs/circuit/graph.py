@@ -1,0 +1,170 @@
+"""The record of everything that the parties must compute together.
+
+A wire is one bit position across many lanes. It is either secret-shared or clear, which means that all parties
+know it at run time. An operation is a vector of gates of one kind and one depth. Its structure never depends on
+the value of a wire, only on lane counts and index lists, so that one compiled program serves many batches.
+
+Callers hold literals: 2 * wire, plus 1 for the complement. Wire 0 is the constant zero. Complements therefore cost
+nothing until a gate other than XOR needs them.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mpc_programs.circuit.packing import Flags, Indices, Planes
+
+Representation: TypeAlias = Literal["bits", "cells"]
+Optimization: TypeAlias = Literal["gates", "rounds"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a circuit is built for."""
+
+    representation: Representation = "bits"
+    optimize: Optimization = "gates"
+    malicious: bool = False  # parties may lie about their inputs, so key shares are checked
+    cheap_openings: bool = True  # an opening takes one round, as an AND layer does
+    local_shares: bool = True  # a party can turn its share of a wire into an XOR share without talking
+
+
+class Code(IntEnum):
+    INPUT = 0  # the XOR of the parties' private inputs for `devices`
+    RANDOM = 1  # unknown to every party; with a label, each party keeps its XOR share
+    PUBLIC = 2  # clear wires holding `planes`
+    LIFT = 3  # clear to secret-shared
+    XOR = 4
+    NOT = 5
+    MASK = 6  # secret AND clear, which is local
+    AND = 7
+    TAKE = 8  # lane i is the operand's lane index[i]
+    FOLD = 9  # the operand's lane j is XORed into lane index[j]
+    OPEN = 10
+    OUTPUT = 11  # every party reports clear wires under `label`
+    KEEP = 12  # every party reports an XOR share of secret wires under `label`
+    ABORT = 13  # the run fails with the reason `label` if any bit of the clear operand is set
+
+
+INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN})
+
+
+@dataclass(slots=True, eq=False)
+class Op:
+    code: Code
+    lanes: int
+    size: int  # wires produced
+    operands: tuple[Indices, ...] = ()
+    clear: bool = False
+    label: str = ""
+    planes: Planes | None = None
+    index: Indices | None = None
+    devices: tuple[str, ...] = ()
+    first: int = 0  # its wires are first, first + 1, ...
+    depth: int = 0  # communication rounds before its wires are known
+
+
+class Circuit:
+    def __init__(self, target: Target | None = None) -> None:
+        self.target = target or Target()
+        self.ops: list[Op] = []
+        self.effects: list[Op] = []  # whatever these do not depend on is never computed
+        self.phases: list[tuple[int, str]] = []  # (the depth after which it starts, name)
+        self.producer: Indices = np.zeros(1024, np.int64)  # by wire, a position in `ops`
+        self._depth: Indices = np.zeros(1024, np.int64)
+        self._lifted: Indices = np.zeros(1024, np.int64)  # by wire: itself if secret, else its lifted copy or 0
+        self._wires = 1
+        self._floor = 0
+        self._deepest = 0
+
+    def begin_phase(self, name: str) -> None:
+        """Communication from here on waits until all earlier communication and checks are over."""
+        self._floor = self._deepest
+        self.phases.append((self._floor, name))
+
+    def add(self, op: Op, *, early: bool = False) -> Indices:
+        """Append an operation and return its wires. An `early` one does not wait for the current phase."""
+        op.depth = max([int(self._depth[wires].max()) for wires in op.operands], default=0)
+        if op.code in INTERACTIVE:
+            op.depth = max(op.depth, 0 if early else self._floor) + 1
+            self._deepest = max(self._deepest, op.depth)
+        op.first, end = self._wires, self._wires + op.size
+        if end > len(self.producer):
+            self.producer, self._depth, self._lifted = (
+                np.pad(column, (0, end)) for column in (self.producer, self._depth, self._lifted)
+            )
+        wires = np.arange(op.first, end, dtype=np.int64)
+        self.producer[op.first : end] = len(self.ops)
+        self._depth[op.first : end] = op.depth
+        if not op.clear:
+            self._lifted[op.first : end] = wires
+        self._wires = end
+        self.ops.append(op)
+        return wires
+
+    def add_effect(self, code: Code, label: str, wires: Indices, lanes: int) -> None:
+        self.add(Op(code, lanes, 0, (wires,), label=label))
+        self.effects.append(self.ops[-1])
+
+    def gates(self, code: Code, lanes: int, *operands: Indices, clear: bool = False) -> Indices:
+        """One gate per position of the operands. Each is grouped by its own depth, so none waits for another."""
+        depth = self._depth[operands[0]]
+        for wires in operands[1:]:
+            depth = np.maximum(depth, self._depth[wires])
+        levels = set(depth.tolist())
+        if len(levels) == 1:
+            return self.add(Op(code, lanes, len(depth), operands, clear))
+        result = np.empty(len(depth), np.int64)
+        for level in sorted(levels):
+            rows = np.flatnonzero(depth == level)
+            result[rows] = self.add(Op(code, lanes, len(rows), tuple(wires[rows] for wires in operands), clear))
+        return result
+
+    def is_clear(self, wires: Indices) -> Flags:
+        result: Flags = self._lifted[wires] != wires
+        return result
+
+    def lift(self, wires: Indices, lanes: int) -> Indices:
+        """The same values as secret-shared wires."""
+        lifted = self._lifted[wires]
+        if lifted.all():
+            return lifted
+        missing = np.unique(wires[lifted == 0])
+        copies = self.gates(Code.LIFT, lanes, missing)
+        self._lifted[missing] = copies
+        return self._lifted[wires]
+
+    def settle(self, literals: Indices, lanes: int) -> Indices:
+        """Wires that hold the values of literals, none of which is constant."""
+        wires = literals >> 1
+        flipped = (literals & 1).astype(np.bool_)
+        if flipped.any():
+            clear = self.is_clear(wires)
+            for rows, in_clear in ((flipped & ~clear, False), (flipped & clear, True)):
+                if rows.any():
+                    wires[rows] = self.gates(Code.NOT, lanes, wires[rows], clear=in_clear)
+        return wires
+
+    def xor(self, a: Indices, b: Indices, lanes: int) -> Indices:
+        result = a ^ b  # already right where one side is constant or both are the same wire
+        rows = np.flatnonzero((a > 1) & (b > 1) & (result > 1))
+        if len(rows):
+            wires = self.gates(Code.XOR, lanes, self.lift(a[rows] >> 1, lanes), self.lift(b[rows] >> 1, lanes))
+            result[rows] = 2 * wires + (result[rows] & 1)
+        return result
+
+    def and_(self, a: Indices, b: Indices, lanes: int) -> Indices:
+        result = a * b  # already right where one side is constant
+        rows = np.flatnonzero((a > 1) & (b > 1))
+        if not len(rows):
+            return result
+        left, right = self.settle(a[rows], lanes), self.settle(b[rows], lanes)
+        swap = self.is_clear(left)
+        left, right = self.lift(np.where(swap, right, left), lanes), np.where(swap, left, right)
+        local = self.is_clear(right)
+        for code, chosen in ((Code.MASK, local), (Code.AND, ~local)):
+            if chosen.any():
+                result[rows[chosen]] = 2 * self.gates(code, lanes, left[chosen], right[chosen])
+        return result

@@ -1,0 +1,186 @@
+"""Turns a circuit into the plan that an engine follows: an order of operations and a place for every wire.
+
+Communication happens as early as it can, so all independent work shares rounds. Local work happens as late as it
+can, so that, for example, a round key exists only while its round runs.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from mpc_programs.circuit.graph import INTERACTIVE, Circuit, Code, Op
+from mpc_programs.circuit.packing import Indices
+
+
+class Pool(NamedTuple):
+    """A register file. Wires of one kind and one lane count share its slots."""
+
+    clear: bool
+    lanes: int
+
+
+class Operand(NamedTuple):
+    pool: Pool
+    slots: Indices
+
+
+class Instruction(NamedTuple):
+    op: Op
+    slot: int  # its wires go to this slot of its pool, and those that follow
+    operands: tuple[Operand, ...]
+
+    @property
+    def pool(self) -> Pool:
+        return Pool(self.op.clear, self.op.lanes)
+
+    def runs(self) -> Iterator[list[int]]:
+        """[count, slot, slot of each operand] for each stretch in which all slots are consecutive."""
+        slots = np.stack([self.slot + np.arange(len(self.operands[0].slots)), *(o.slots for o in self.operands)])
+        starts = np.flatnonzero(np.concatenate([[True], (np.diff(slots) != 1).any(axis=0)]))
+        yield from np.vstack([np.diff(starts, append=slots.shape[1]), slots[:, starts]]).T.tolist()
+
+
+class Step(NamedTuple):
+    """Local instructions in order, and then those that share one round of communication, if any."""
+
+    phase: str
+    local: list[Instruction]
+    exchange: list[Instruction]
+
+
+@dataclass
+class Plan:
+    steps: list[Step] = field(default_factory=list)
+    pools: dict[Pool, int] = field(default_factory=dict)  # slots in each, in order of first use
+
+    def instructions(self, phase: str | None = None) -> Iterator[Instruction]:
+        for step in self.steps:
+            if phase in (None, step.phase):
+                yield from step.local
+                yield from step.exchange
+
+    @property
+    def rounds(self) -> int:
+        return sum(1 for step in self.steps if step.exchange)
+
+    def and_gates(self, phase: str | None = None) -> int:
+        return sum(i.op.size * i.op.lanes for i in self.instructions(phase) if i.op.code is Code.AND)
+
+    @property
+    def lane_counts(self) -> list[int]:
+        return list(dict.fromkeys(pool.lanes for pool in self.pools))
+
+    def shape(self) -> bytes:
+        """A hash of the gates and their order. It leaves out lane counts and all data."""
+        space = {lanes: number for number, lanes in enumerate(self.lane_counts)}
+        digest = hashlib.sha256()
+        for step in self.steps:
+            digest.update(f"{step.phase} {len(step.local)} {len(step.exchange)}\n".encode())
+            for op, slot, operands in step.local + step.exchange:
+                digest.update(f"{op.code} {op.clear} {space[op.lanes]} {op.size} {slot} {op.label}\n".encode())
+                for pool, slots in operands:
+                    digest.update(f"{pool.clear} {space[pool.lanes]} {len(slots)}\n".encode() + slots.tobytes())
+        return digest.digest()
+
+    def digest(self) -> bytes:
+        """A hash of the whole computation: its shape, lane counts, public data and the devices whose keys it uses."""
+        digest = hashlib.sha256(self.shape() + repr(self.lane_counts).encode())
+        for op, _, _ in self.instructions():
+            for data in (op.planes, op.index):
+                if data is not None:
+                    digest.update(np.ascontiguousarray(data).data)
+            if op.devices:
+                digest.update(repr(op.devices).encode())
+        return digest.digest()
+
+
+def _reachable(circuit: Circuit) -> dict[Op, list[Op]]:
+    """The operations that the effects depend on, each with those that it reads."""
+    sources: dict[Op, list[Op]] = {}
+    pending = list(circuit.effects)
+    while pending:
+        op = pending.pop()
+        if op not in sources:
+            positions = {n for wires in op.operands for n in circuit.producer[wires].tolist()}
+            sources[op] = [circuit.ops[n] for n in sorted(positions)]
+            pending += sources[op]
+    return sources
+
+
+def _order(circuit: Circuit, sources: dict[Op, list[Op]]) -> Iterator[tuple[str, list[Op], list[Op]]]:
+    layers, effects = defaultdict(list), defaultdict(list)
+    for op in circuit.ops:
+        if op in sources and op.code in INTERACTIVE:
+            layers[op.depth].append(op)
+    for op in circuit.effects:
+        effects[op.depth].append(op)
+    done: set[Op] = set()
+
+    def needed_for(goals: list[Op]) -> list[Op]:
+        """The local operations still missing, depth first, which keeps few wires alive."""
+        found = []
+        stack = [(op, False) for op in reversed(goals)]
+        while stack:
+            op, ready = stack.pop()
+            if op in done:
+                continue
+            if ready:
+                done.add(op)
+                found.append(op)
+            else:
+                stack.append((op, True))
+                stack += ((source, False) for source in reversed(sources[op]))
+        return [op for op in found if op.code not in INTERACTIVE]
+
+    for depth in sorted(layers.keys() | effects.keys()):
+        phase = next((name for start, name in reversed(circuit.phases) if start < depth), "")
+        if layers[depth]:
+            yield phase, needed_for(layers[depth]), layers[depth]
+        if effects[depth]:
+            yield phase, needed_for(effects[depth]), []
+
+
+def schedule(circuit: Circuit) -> Plan:
+    sources = _reachable(circuit)
+    readers: dict[Op, int] = defaultdict(int)
+    for ops in sources.values():
+        for op in ops:
+            readers[op] += 1
+    plan = Plan()
+    slot_of = np.zeros(len(circuit.producer), np.int64)
+    free: dict[tuple[Pool, int], list[int]] = defaultdict(list)
+
+    def place(op: Op) -> Instruction:
+        pool = Pool(op.clear, op.lanes)
+        if free[pool, op.size]:
+            slot = free[pool, op.size].pop()
+        else:
+            slot = plan.pools.get(pool, 0)
+            plan.pools[pool] = slot + op.size
+        slot_of[op.first : op.first + op.size] = np.arange(slot, slot + op.size)
+        operands = []
+        for wires in op.operands:
+            source = circuit.ops[circuit.producer[wires[0]]]
+            operands.append(Operand(Pool(source.clear, source.lanes), slot_of[wires]))
+        return Instruction(op, slot, tuple(operands))
+
+    def release(op: Op) -> None:
+        for source in sources[op]:
+            readers[source] -= 1
+            if not readers[source]:
+                free[Pool(source.clear, source.lanes), source.size].append(int(slot_of[source.first]))
+
+    for phase, local, exchange in _order(circuit, sources):
+        step = Step(phase, [], [])
+        for op in local:
+            step.local.append(place(op))
+            release(op)
+        step.exchange.extend(map(place, exchange))
+        for op in exchange:
+            release(op)
+        plan.steps.append(step)
+    return plan

@@ -1,0 +1,60 @@
+"""The exact cost of one record, and its circuit for export."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mpc_programs import clear
+from mpc_programs.ciphers import Keys
+from mpc_programs.circuit import Bits, Circuit, SlicedText, Target
+from mpc_programs.circuit.bristol import bristol_fashion
+from mpc_programs.circuit.effects import publish
+from mpc_programs.circuit.gatelist import flatten
+from mpc_programs.circuit.schedule import schedule
+from mpc_programs.decryption import Decryption
+from mpc_programs.modes.ctr_htmac import HASH_INPUT
+from mpc_programs.records import Group, Record
+from mpc_programs.scheme import Scheme
+
+
+@dataclass(frozen=True)
+class Cost:
+    and_gates: int  # tag check included, key check not
+    rounds: int  # the circuit's depth, plus input and opening
+
+
+def cost(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target | None = None) -> Cost:
+    """Raises ValueError if the scheme refuses these lengths."""
+    message = Record("", scheme.name, bytes(scheme.nonce_bytes), bytes(ad_bytes), bytes(message_bytes))
+    records = clear.protect([message], {"": bytes(scheme.key_bytes)})
+    target = replace(target or Target(), malicious=False, local_shares=True)
+    plan = schedule(Decryption(records, target, "shares").circuit)
+    return Cost(plan.and_gates(), plan.rounds)
+
+
+def export(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target | None = None) -> Iterator[str]:
+    """The decryption or verification of one record in Bristol Fashion.
+
+    The inputs are key, nonce, associated data, payload and tag, less those that are empty, and then the hash of a
+    scheme that hashes on the host. The outputs are the verdict and, if there is one, the message, zero if rejected.
+    The format has no public wires, so the file has more ANDs than `cost` counts.
+    """
+    scheme.check_lengths(scheme.nonce_bytes, ad_bytes, message_bytes)
+    circuit = Circuit(replace(target or Target(), cheap_openings=False))
+    sizes = [scheme.key_bytes, scheme.nonce_bytes, ad_bytes, message_bytes, scheme.tag_bytes]
+    inputs = [(name, 8 * size) for name, size in zip(("key", "nonce", "ad", "payload", "tag"), sizes, strict=True)]
+    key, nonce, ad, payload, tag = (
+        Bits.private(circuit, rows, [name]) if rows else Bits.zeros(0, 1) for name, rows in inputs
+    )
+    only = np.zeros(1, np.int64)
+    group = Group(scheme, only, [""], nonce, SlicedText.whole(ad), SlicedText.whole(payload), tag)
+    message, verdict = group.check(Keys([key], only))
+    outputs = {"verdict": verdict}
+    if message is not None and message_bytes:
+        outputs["message"] = message.head(message_bytes).where(verdict)
+    for name, bits in outputs.items():
+        publish(circuit, name, bits)
+    gates = flatten(schedule(circuit))
+    inputs.append((HASH_INPUT, len(gates.inputs.get(HASH_INPUT, []))))
+    return bristol_fashion(gates, [(name, rows) for name, rows in inputs if rows], list(outputs))

@@ -1,0 +1,118 @@
+"""The MPC program: key input and check, then decryption or verification of a batch, then its output."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mpc_programs import keycheck
+from mpc_programs.ciphers import Keys
+from mpc_programs.circuit import Bits, Circuit, SlicedText, Target
+from mpc_programs.circuit.effects import abort_if, keep_shares, publish
+from mpc_programs.circuit.packing import Flags, Planes, unpack, unpack_flags
+from mpc_programs.records import Group, Record, grouped, numbered
+from mpc_programs.scheme import Scheme
+
+KEYS, ONLINE, OUTPUT = "keys", "online", "output"  # the phases
+KEY_CHECK_FAILED = "the key check failed: a party's share of a key was altered"
+
+Release: TypeAlias = Literal["nothing", "shares", "plaintext"]
+
+
+def input_keys(circuit: Circuit, scheme: Scheme, devices: Sequence[str], role: str = "device") -> Bits:
+    """Keys with one lane per device. Call this in the phase KEYS, which ends before anything else is opened."""
+    rows = 8 * scheme.key_bytes
+    if not circuit.target.malicious:
+        return Bits.private(circuit, rows, devices)
+    encoded = Bits.private(circuit, rows + 8 * keycheck.CODE_BYTES, devices)
+    abort_if(circuit, KEY_CHECK_FAILED, ~keycheck.is_intact(encoded, keycheck.context(devices, scheme.name, role)))
+    return encoded[:rows]
+
+
+def input_device_keys(circuit: Circuit, groups: Sequence[Group]) -> list[Keys]:
+    """The keys of each group. Every device's key is input and checked once."""
+    members = defaultdict(list)
+    for number, group in enumerate(groups):
+        members[group.scheme].append(number)
+    found = {}
+    for scheme, numbers in members.items():
+        devices, index = numbered([device for number in numbers for device in groups[number].devices])
+        key = input_keys(circuit, scheme, devices)
+        for number in numbers:
+            count = len(groups[number].devices)
+            found[number], index = Keys([key], index[:count]), index[count:]
+    return [found[number] for number in range(len(groups))]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A group after its tag check. The verdicts are still secret, and the messages of rejected records not yet zero."""
+
+    group: Group
+    message: SlicedText | None  # None for a MAC
+    verdict: Bits
+
+
+def check_groups(groups: Sequence[Group], keys: Sequence[Keys]) -> list[Checked]:
+    return [Checked(group, *group.check(key)) for group, key in zip(groups, keys, strict=True)]
+
+
+def publish_verdicts(circuit: Circuit, checked: Sequence[Checked]) -> list[Bits]:
+    """Open the verdicts, for `read_verdicts`. Returns them as opened, so that masking with them is free."""
+    return [publish(circuit, f"verdict {number}", result.verdict) for number, result in enumerate(checked)]
+
+
+def read_verdicts(checked: Sequence[Checked], outputs: Mapping[str, Planes]) -> Flags:
+    """One verdict per record, in the order of the batch."""
+    verdicts = np.zeros(sum(len(result.group.positions) for result in checked), np.bool_)
+    for number, result in enumerate(checked):
+        verdicts[result.group.positions] = unpack_flags(outputs[f"verdict {number}"], result.verdict.lanes)[0]
+    return verdicts
+
+
+def zero_rejected(message: SlicedText, verdict: Bits) -> SlicedText:
+    """The verdict is opened once more for each block, in the same round and with no new information. That saves
+    an AND for every bit of plaintext."""
+    parts = [(pieces, blocks.where(verdict.take(pieces.record).opened())) for pieces, blocks in message.parts]
+    return SlicedText(message.lengths, parts)
+
+
+class Decryption:
+    """The circuit for one batch of well-formed records, and the reading of what an engine reports for it."""
+
+    def __init__(self, records: Sequence[Record], target: Target, release: Release) -> None:
+        self.circuit = circuit = Circuit(target)
+        self._size = len(records)
+        groups = list(grouped(records))
+        circuit.begin_phase(KEYS)
+        keys = input_device_keys(circuit, groups)
+        circuit.begin_phase(ONLINE)
+        self._checked = check_groups(groups, keys)
+        publish_verdicts(circuit, self._checked)
+        messages = {
+            number: zero_rejected(result.message, result.verdict)
+            for number, result in enumerate(self._checked)
+            if result.message is not None
+        }
+        circuit.begin_phase(OUTPUT)
+        # Where shares come for free, the plaintext is left to their recipient to combine: no party sees it.
+        self.shared_output = release != "plaintext" or target.local_shares
+        for number, message in messages.items():
+            for part, (_, blocks) in enumerate(message.parts if release != "nothing" else []):
+                (keep_shares if self.shared_output else publish)(circuit, f"message {number} {part}", blocks)
+
+    def verdicts(self, outputs: Mapping[str, Planes]) -> Flags:
+        return read_verdicts(self._checked, outputs)
+
+    def messages(self, outputs: Mapping[str, Planes]) -> list[bytes]:
+        """Plaintexts, or one party's shares of them, in the order of the batch."""
+        messages = [b""] * self._size
+        for number, result in enumerate(self._checked):
+            if result.message is not None:
+                parts = enumerate(result.message.parts)
+                values = [unpack(outputs[f"message {number} {part}"], blocks.lanes) for part, (_, blocks) in parts]
+                for position, text in zip(result.group.positions.tolist(), result.message.strings(values), strict=True):
+                    messages[position] = text
+        return messages

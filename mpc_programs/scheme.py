@@ -1,0 +1,59 @@
+"""A row of the table of schemes, and the checks of public data that follow from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mpc_programs.modes import Aead, Mac
+
+LONGEST = 2**32 - 1  # the project's cap, where a scheme has no lower limit
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    mode: Aead | Mac
+    key_bytes: int
+    nonce_sizes: tuple[int, ...]  # the last is the size of the nonces that the host chooses
+    tag_bytes: int
+    security_bits: int  # intended strength with fresh nonces; 0 for a form known to be forgeable
+    max_message: int = LONGEST
+    max_ad: int = LONGEST
+    misuse_resistant: bool = False
+
+    @property
+    def kind(self) -> Literal["aead", "mac"]:
+        return "aead" if isinstance(self.mode, Aead) else "mac"
+
+    @property
+    def nonce_bytes(self) -> int:
+        return self.nonce_sizes[-1]
+
+    @property
+    def insecure(self) -> bool:
+        return self.name.endswith("-artifact")
+
+    def check_key(self, key: bytes) -> None:
+        """Like the other checks, this raises ValueError with a reason that quotes no secret."""
+        if len(key) != self.key_bytes:
+            raise ValueError(f"{self.name} takes a key of {self.key_bytes} bytes, not {len(key)}")
+        if not self.mode.accepts_key(key):
+            raise ValueError(f"the key is out of range for {self.name}")
+
+    def check_lengths(self, nonce: int, ad: int, message: int) -> None:
+        if nonce not in self.nonce_sizes:
+            raise ValueError(
+                f"{self.name} takes a nonce of {' or '.join(map(str, self.nonce_sizes))} bytes, not {nonce}"
+            )
+        if message > self.max_message:
+            raise ValueError(f"{self.name} takes messages of at most {self.max_message} bytes, not {message}")
+        if ad > self.max_ad:
+            limit = f"at most {self.max_ad} bytes of" if self.max_ad else "no"
+            raise ValueError(f"{self.name} takes {limit} associated data, not {ad} bytes")
+        if reason := self.mode.refusal(ad, message):
+            raise ValueError(f"{self.name}: {reason}")
+
+    def check_record(self, nonce: bytes, ad: bytes, payload: bytes, tag: bytes) -> None:
+        """`payload` is the ciphertext, or for a MAC the message."""
+        if len(tag) != self.tag_bytes:
+            raise ValueError(f"{self.name} has a tag of {self.tag_bytes} bytes, not {len(tag)}")
+        self.check_lengths(len(nonce), len(ad), self.mode.message_length(payload, tag))
