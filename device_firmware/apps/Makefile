@@ -25,6 +25,7 @@ FLAGS = -std=c99 $(or $(FLAGS_$(PROFILE)),$(error PROFILE must be fast or small)
 
 DESCRIPTOR = tc_$(subst -,_,$(SCHEME))
 KEY_STORAGE = $(shell echo $(DESCRIPTOR) | tr a-z A-Z)_KEY_STORAGE
+ENCRYPT_ONLY = $(shell grep -how $(DESCRIPTOR)_encrypt_only ../include/tc/*.h | head -n 1)
 NODE = $(BUILD)/node-$(SCHEME)-$(STORAGE).elf
 
 COMMON = $(patsubst ../%,$(BUILD)/%.o,$(wildcard ../src/*.c ../src/*.S) ../apps/frame.c \
@@ -47,7 +48,8 @@ $(NODE): $(BUILD)/node-$(SCHEME).o $(BUILD)/apps/counter.c.o $(BUILD)/board/stor
 
 $(BUILD)/node-$(SCHEME).o: node.c
 	@mkdir -p $(@D)
-	$(ARM_CC) $(FLAGS) -DNODE_SCHEME=$(DESCRIPTOR) -DNODE_KEY_STORAGE=$(KEY_STORAGE) -c $< -o $@
+	$(ARM_CC) $(FLAGS) -DNODE_SCHEME=$(or $(ENCRYPT_ONLY),$(DESCRIPTOR)) \
+		-DNODE_KEY_STORAGE=$(KEY_STORAGE) -c $< -o $@
 
 $(BUILD)/%.o: ../%
 	@mkdir -p $(@D)

@@ -32,11 +32,13 @@ def _compile(compiler: Compiler, profile: str, sources: Sequence[Path], *defines
 
 
 def _likely_definers(symbol: str, texts: dict[Path, str]) -> list[Path]:
-    """The sources to try next for a symbol: those that seem to define it, else to mention it, else all."""
+    """The sources to try next for a symbol: those that seem to define it, else that mention it, else all."""
+    name = symbol.removeprefix("tc_").removesuffix("_encrypt_only").replace("_", "-")
     unindented = re.compile(rf"^(?=[^\s/]).*\b{symbol}\b", re.MULTILINE)
     return (
         [path for path, text in texts.items() if symbol in text and (path.suffix == ".S" or unindented.search(text))]
-        or [path for path, text in texts.items() if symbol.removeprefix("tc_") in text]
+        or [path for path, text in texts.items() if f'"{name}"' in text]
+        or [path for path, text in texts.items() if symbol in text]
         or list(texts)
     )
 
@@ -77,7 +79,7 @@ def scheme_image(name: str, profile: str, compiler: str | None = None, *, encryp
     else:
         roots = ["tc_aead_init", "tc_aead_wipe", "tc_aead_ciphertext_size", "tc_aead_encrypt"]
         roots += [] if encrypt_only else ["tc_aead_decrypt"]
-    return library_image([*roots, scheme.symbol], profile, compiler)
+    return library_image([*roots, scheme.descriptor(encrypt_only)], profile, compiler)
 
 
 def _application(name: str, profile: str, compiler: str | None, sources: Sequence[Path], *defines: str) -> Path:
@@ -97,5 +99,6 @@ def node_image(name: str, profile: str, compiler: str | None = None, *, qemu: bo
     if scheme.is_mac:
         raise UserError(f"{name} is a MAC, and a node needs an encryption scheme")
     sources = [APPS / "counter.c", BOARD / ("storage_semihosting.c" if qemu else "storage_flash.c")]
-    defines = (f"-DNODE_SCHEME={scheme.symbol}", f"-DNODE_KEY_STORAGE={scheme.symbol.upper()}_KEY_STORAGE")
+    descriptor = scheme.descriptor(encrypt_only=True)
+    defines = (f"-DNODE_SCHEME={descriptor}", f"-DNODE_KEY_STORAGE={scheme.symbol.upper()}_KEY_STORAGE")
     return _application("node", profile, compiler, sources, *defines)

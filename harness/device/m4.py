@@ -30,7 +30,7 @@ class EmulatedScheme:
         scheme = firmware_scheme(name)
         self.image = read_image(scheme_image(name, profile, compiler, encrypt_only=encrypt_only))
         self.machine = Machine(self.image)
-        address = self.image.symbols[scheme.symbol]
+        address = self.image.symbols[scheme.descriptor(encrypt_only)]
         fields = self.image.read(address + _POINTER_BYTES, Descriptor.FIELDS.size)
         self.descriptor = Descriptor.parse(scheme, address, fields)
         self._last_cost = Cost(0, 0)

@@ -25,7 +25,10 @@ _STACK_TOP = SRAM + SRAM_BYTES
 _STACK_BOTTOM = _STACK_TOP - 0x10000
 _MEGABYTE = 0x100000
 _ARGUMENT_REGISTERS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
-_ANY_ACCESS = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
+_Hooks = dict[int, Callable[..., None]]
+_EACH_BLOCK: int = unicorn.UC_HOOK_BLOCK
+_EACH_INSTRUCTION: int = unicorn.UC_HOOK_CODE
+_EACH_ACCESS: int = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
 
 
 def new_core() -> Any:
@@ -52,10 +55,14 @@ class Trace:
     addresses: str
 
 
+def _recorder(addresses: "array[int]") -> Callable[..., None]:
+    return lambda _core, address, _size, _data: addresses.append(address)
+
+
 class _Core:
     """One emulator. Hooks are compiled into its translated code, so each way of watching has its own."""
 
-    def __init__(self, image: Image, hooks: dict[int, Callable[..., None]]) -> None:
+    def __init__(self, image: Image, hooks: _Hooks) -> None:
         self._symbols = image.symbols
         self._mapped = 0
         self._core = core = new_core()
@@ -139,19 +146,18 @@ class Machine:
 
     def _core(self, mode: str) -> _Core:
         if mode not in self._cores:
-            note_block, note_step, note_address = self._blocks.append, self._path.append, self._addresses.append
-            on_block = {unicorn.UC_HOOK_BLOCK: lambda _core, address, _size, _data: note_block(address)}
-            hooks: dict[str, dict[int, Callable[..., None]]] = {
+            on_block, on_step = _recorder(self._blocks), _recorder(self._path)
+            hooks: dict[str, _Hooks] = {
                 "plain": {},
-                "blocks": on_block,
-                "traced": {**on_block, _ANY_ACCESS: lambda _core, _kind, address, _s, _v, _d: note_address(address)},
-                "exact": {
-                    unicorn.UC_HOOK_CODE: lambda _core, address, _size, _data: note_step(address),
-                    _ANY_ACCESS: self._price_access,
-                },
+                "blocks": {_EACH_BLOCK: on_block},
+                "traced": {_EACH_BLOCK: on_block, _EACH_ACCESS: self._note_access},
+                "exact": {_EACH_INSTRUCTION: on_step, _EACH_ACCESS: self._price_access},
             }
             self._cores[mode] = _Core(self._image, hooks[mode])
         return self._cores[mode]
+
+    def _note_access(self, _core: object, _kind: int, address: int, _size: int, _value: int, _data: object) -> None:
+        self._addresses.append(address)
 
     def _price_access(self, _core: object, _kind: int, address: int, size: int, _value: int, _data: object) -> None:
         if _STACK_BOTTOM <= address < self._lowest:

@@ -18,10 +18,15 @@ _SCHEME_LIST = re.compile(r"#define TC_\w+_(AEADS|MACS)\(X\)((?:.*\\\n)*.*)")
 class FirmwareScheme:
     name: str
     is_mac: bool
+    has_encrypt_only: bool
 
     @property
     def symbol(self) -> str:
         return "tc_" + self.name.replace("-", "_")
+
+    def descriptor(self, encrypt_only: bool) -> str:
+        """The symbol to link. Some schemes have a second descriptor, without decryption."""
+        return f"{self.symbol}_encrypt_only" if encrypt_only and self.has_encrypt_only else self.symbol
 
 
 def library_sources() -> list[Path]:
@@ -37,10 +42,10 @@ def profile_flags(profile: str) -> tuple[str, ...]:
 @functools.cache
 def firmware_schemes() -> dict[str, FirmwareScheme]:
     """The library's registry, read from the lists in its headers so that nothing need be compiled to know it."""
+    headers = "".join(path.read_text() for path in sorted(INCLUDE.glob("tc/*.h")))
     schemes = [
-        FirmwareScheme(symbol.replace("_", "-"), kind == "MACS")
-        for header in sorted(INCLUDE.glob("tc/*.h"))
-        for kind, entries in _SCHEME_LIST.findall(header.read_text())
+        FirmwareScheme(symbol.replace("_", "-"), kind == "MACS", f"tc_{symbol}_encrypt_only" in headers)
+        for kind, entries in _SCHEME_LIST.findall(headers)
         for symbol in re.findall(r"X\(tc_(\w+)\)", entries)
     ]
     return {scheme.name: scheme for scheme in schemes}
