@@ -1,6 +1,7 @@
 """Calls functions of an ARM image in Unicorn, and watches them run."""
 
 import hashlib
+import re
 import struct
 from array import array
 from collections.abc import Callable, Sequence
@@ -25,6 +26,9 @@ _STACK_TOP = SRAM + SRAM_BYTES
 _STACK_BOTTOM = _STACK_TOP - 0x10000
 _MEGABYTE = 0x100000
 _ARGUMENT_REGISTERS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
+_IT_STATE = 0x0600FC00
+_IT_REACH = 14  # bytes from an IT to the last instruction that it can guard
+_IT_ENCODING = re.compile(rb"(?s)(?:..)*?[^\x00\x10\x20\x30\x40]\xbf")
 _Hooks = dict[int, Callable[..., None]]
 _EACH_BLOCK: int = unicorn.UC_HOOK_BLOCK
 _EACH_INSTRUCTION: int = unicorn.UC_HOOK_CODE
@@ -55,8 +59,15 @@ class Trace:
     addresses: str
 
 
-def _recorder(addresses: "array[int]") -> Callable[..., None]:
-    return lambda _core, address, _size, _data: addresses.append(address)
+def clear_it_state(core: Any) -> None:
+    """Call from any hook on a memory access that may be conditional.
+
+    Before such a hook, Unicorn 2.1 writes the state of the IT block back to the core, and leaves it there. The next
+    translated block then skips instructions. Translated code expects that state to be zero while it runs.
+    """
+    status = core.reg_read(arm.UC_ARM_REG_CPSR)
+    if status & _IT_STATE:
+        core.reg_write(arm.UC_ARM_REG_CPSR, status & ~_IT_STATE)
 
 
 class _Core:
@@ -115,6 +126,8 @@ class Machine:
         self._blocks, self._path, self._addresses = array("I"), array("I"), array("I")
         self._costs: dict[tuple[object, ...], Cost] = {}
         self._cycles = self._lowest = self._penalised = 0
+        self._may_be_conditional: dict[int, bool] = {}
+        self._conditional = False
         self._cores: dict[str, _Core] = {}
         self._model = CycleModel(image.read)
 
@@ -128,7 +141,7 @@ class Machine:
 
     def measure_exactly(self, function: str, *arguments: Argument) -> tuple[int, Cost]:
         """Prices every instruction and access."""
-        del self._path[:]
+        del self._blocks[:], self._path[:]
         self._cycles, self._lowest, self._penalised = 0, _STACK_TOP, 0
         result, stack = self._core("exact").call(function, arguments)
         return result, Cost(self._cycles + self._model.cycles(self._path, _RETURN), max(0, stack - self._lowest))
@@ -141,25 +154,42 @@ class Machine:
         shape = tuple(a if isinstance(a, int) else len(a) for a in arguments)
         key = (function, shape, hashlib.sha256(self._blocks).digest())
         if key not in self._costs:
-            self._costs[key] = self.measure_exactly(function, *untouched)[1]
+            again, cost = self.measure_exactly(function, *untouched)
+            if (again, untouched) != (result, list(arguments)):
+                raise EngineError(f"the emulator ran {function} differently while counting; try another Unicorn")
+            self._costs[key] = cost
         return result, self._costs[key]
 
     def _core(self, mode: str) -> _Core:
         if mode not in self._cores:
-            on_block, on_step = _recorder(self._blocks), _recorder(self._path)
+            watched: _Hooks = {_EACH_BLOCK: self._note_block}
             hooks: dict[str, _Hooks] = {
                 "plain": {},
-                "blocks": {_EACH_BLOCK: on_block},
-                "traced": {_EACH_BLOCK: on_block, _EACH_ACCESS: self._note_access},
-                "exact": {_EACH_INSTRUCTION: on_step, _EACH_ACCESS: self._price_access},
+                "blocks": watched,
+                "traced": {**watched, _EACH_ACCESS: self._note_access},
+                "exact": {**watched, _EACH_INSTRUCTION: self._note_instruction, _EACH_ACCESS: self._price_access},
             }
             self._cores[mode] = _Core(self._image, hooks[mode])
         return self._cores[mode]
 
-    def _note_access(self, _core: object, _kind: int, address: int, _size: int, _value: int, _data: object) -> None:
-        self._addresses.append(address)
+    def _note_block(self, core: Any, address: int, size: int, _data: object) -> None:
+        self._blocks.append(address)
+        if address not in self._may_be_conditional:
+            start = max(FLASH, address - _IT_REACH)
+            self._may_be_conditional[address] = bool(_IT_ENCODING.match(core.mem_read(start, address + size - start)))
+        self._conditional = self._may_be_conditional[address]
 
-    def _price_access(self, _core: object, _kind: int, address: int, size: int, _value: int, _data: object) -> None:
+    def _note_instruction(self, _core: object, address: int, _size: int, _data: object) -> None:
+        self._path.append(address)
+
+    def _note_access(self, core: object, _kind: int, address: int, _size: int, _value: int, _data: object) -> None:
+        self._addresses.append(address)
+        if self._conditional:
+            clear_it_state(core)
+
+    def _price_access(self, core: object, _kind: int, address: int, size: int, _value: int, _data: object) -> None:
+        if self._conditional:
+            clear_it_state(core)
         if _STACK_BOTTOM <= address < self._lowest:
             self._lowest = address
         if address & (size - 1) & 3 and self._penalised != len(self._path):  # once for each instruction

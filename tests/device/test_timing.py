@@ -49,3 +49,8 @@ def test_remembered_counts_equal_exact_ones():
         inputs = rng.randbytes(6), rng.randbytes(ad_size), rng.randbytes(size)
         assert emulated.protect(key, *inputs) == (*emulated.descriptor.protect(call, key.buffer, *inputs), exact[-1])
     assert len({cost.cycles for cost in exact}) > 2
+
+
+def test_watching_a_conditional_load_does_not_change_the_result(machine):
+    for watch in (machine.trace, machine.measure_exactly):
+        assert watch("after_conditional_load", bytes(4), 0)[0] == 8

@@ -63,3 +63,17 @@ function conditional_load
     it eq
     ldreq r2, [r0]
     bx lr
+
+/* Returns 8. An emulator that keeps the IT state after the load skips an addition. */
+function after_conditional_load
+    cmp r1, #0
+    itt eq
+    ldreq r2, [r0]
+    moveq r3, #1
+    movs r0, #1
+    b 1f
+    nop
+1:  adds r0, #1
+    adds r0, #2
+    adds r0, #4
+    bx lr
