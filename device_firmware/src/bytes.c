@@ -2,6 +2,13 @@
 
 #include "ct.h"
 
+void tc_move(uint8_t *out, const uint8_t *in, size_t size) {
+    for (; size >= 4; size -= 4, out += 4, in += 4)
+        tc_store_le32(out, tc_ct_barrier(tc_load_le32(in))); /* or this becomes a call of memmove */
+    while (size--)
+        *out++ = (uint8_t)tc_ct_barrier(*in++);
+}
+
 void tc_xor(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size) {
     for (; size >= 4; size -= 4, out += 4, a += 4, b += 4)
         tc_store_le32(out, tc_load_le32(a) ^ tc_load_le32(b));
@@ -9,18 +16,22 @@ void tc_xor(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size) {
         *out++ = *a++ ^ *b++;
 }
 
-void tc_pad(uint8_t *block, size_t block_size, const uint8_t *data, size_t size) {
-    size_t i = 0;
-    for (; i + 4 <= size; i += 4)
-        tc_store_le32(block + i, tc_load_le32(data + i));
-    for (uint8_t filler = 0x80; i < block_size; i++) {
-        if (i < size) {
-            block[i] = data[i];
-        } else {
-            block[i] = filler;
-            filler = 0;
+void tc_xor_blocks(uint8_t *sum, size_t block_size, const uint8_t *blocks, size_t count) {
+    for (size_t column = 0; column < block_size; column += 8) {
+        uint32_t low = tc_load_le32(sum + column), high = tc_load_le32(sum + column + 4);
+        for (size_t at = column; at < count * block_size; at += block_size) {
+            low ^= tc_load_le32(blocks + at);
+            high ^= tc_load_le32(blocks + at + 4);
         }
+        tc_store_le32(sum + column, low);
+        tc_store_le32(sum + column + 4, high);
     }
+}
+
+void tc_pad(uint8_t *block, size_t block_size, const uint8_t *data, size_t size) {
+    tc_move(block, data, size);
+    for (uint8_t filler = 0x80; size < block_size; filler = 0)
+        block[size++] = filler;
 }
 
 void tc_double(uint8_t *block, size_t size) {

@@ -19,6 +19,18 @@
 #define TC_NOINLINE
 #endif
 
+/* Before a loop with constant bounds: the fast profile unrolls it, so that indices are constants.
+ */
+#if defined(TC_PROFILE_SMALL) || !defined(__OPTIMIZE__)
+#define TC_UNROLL
+#elif defined(__clang__)
+#define TC_UNROLL _Pragma("clang loop unroll(full)")
+#elif __GNUC__ >= 8
+#define TC_UNROLL _Pragma("GCC unroll 64")
+#else
+#define TC_UNROLL
+#endif
+
 #define TC_STATIC_ASSERT(condition, name) typedef char tc_assert_##name[(condition) ? 1 : -1]
 
 #if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
@@ -69,8 +81,14 @@ TC_INLINE size_t tc_min(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Copies by words, which the memcpy of a small libc does not. `out` may be `in`. */
+void tc_move(uint8_t *out, const uint8_t *in, size_t size);
+
 /* out = a ^ b, where out may be a or b. */
 void tc_xor(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size);
+
+/* XORs `count` consecutive blocks into `sum`. The block size is a multiple of 8. */
+void tc_xor_blocks(uint8_t *sum, size_t block_size, const uint8_t *blocks, size_t count);
 
 /* Copies size <= block_size bytes, and fills what is left of the block with 80 00 ... 00. */
 void tc_pad(uint8_t *block, size_t block_size, const uint8_t *data, size_t size);

@@ -1,0 +1,41 @@
+/* SKINNY and ForkSkinny, as the modes see them. The SKINNY ciphers are declared in tbc.h.
+ *
+ * skinny_small.c implements all of this in the small profile, and skinny_fast64.c and
+ * skinny_fast128.c in the fast one.
+ */
+#ifndef TC_SKINNY_H
+#define TC_SKINNY_H
+
+#include "forkcipher.h"
+#include "tbc.h"
+
+#define TC_SKINNY_KEY_BYTES 16
+
+/* Rounds before the fork, and in each leg. SKINNY has as many as the trunk and one leg. */
+enum {
+    TC_TRUNK_64_192 = 17,
+    TC_LEG_64_192 = 23,
+    TC_TRUNK_128_256 = 21,
+    TC_LEG_128_256 = 27,
+    TC_TRUNK_128_384 = 25,
+    TC_LEG_128_384 = 31
+};
+
+/* Their expanded keys take TC_FORKSKINNY_64_192_STORAGE bytes and so on, 4-byte aligned. */
+extern const tc_forkcipher tc_forkskinny_64_192, tc_forkskinny_128_256, tc_forkskinny_128_384;
+
+/* The same without `inverse`, which is then not linked. */
+extern const tc_forkcipher tc_forkskinny_64_192_forward, tc_forkskinny_128_256_forward,
+    tc_forkskinny_128_384_forward;
+
+/* ForkSkinny under a new tweakey for every call: 16 key bytes, then a tweak of one block. */
+typedef struct {
+    uint8_t block_bytes;
+    void (*fork)(const uint8_t *tweakey, const uint8_t *in, uint8_t *leg0, uint8_t *leg1);
+    /* Leg 0 of one or two consecutive blocks, under consecutive tweakeys. */
+    void (*leg0)(const uint8_t *tweakeys, const uint8_t *in, uint8_t *out, size_t count);
+} tc_rekeyed_fork;
+
+extern const tc_rekeyed_fork tc_rekeyed_forkskinny_64_192, tc_rekeyed_forkskinny_128_256;
+
+#endif
