@@ -12,6 +12,10 @@ from harness.device.images import scheme_image
 from harness.device.machine import BUFFERS, Cost, Machine
 from harness.device.sources import firmware_scheme
 from harness.device.toolchain import cross_compiler
+from harness.errors import UserError
+
+MAX_INPUT_BYTES = 1 << 20
+"""Counting takes some microseconds an instruction, so this is already minutes."""
 
 _POINTER_BYTES = 4
 _AEAD_HANDLE_BYTES, _MAC_HANDLE_BYTES = 12, 16
@@ -41,6 +45,8 @@ class EmulatedScheme:
         return ExpandedKey(buffer, self._last_cost)
 
     def protect(self, key: ExpandedKey, nonce: bytes, ad: bytes, message: bytes) -> tuple[bytes, bytes, Cost]:
+        if len(ad) + len(message) > MAX_INPUT_BYTES:
+            raise UserError(f"the emulated Cortex-M4 takes {MAX_INPUT_BYTES} bytes of input at most; use --on host")
         return *self.descriptor.protect(self._measure, key.buffer, nonce, ad, message), self._last_cost
 
     def _measure(self, function: str, *arguments: Argument) -> int:

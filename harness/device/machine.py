@@ -6,7 +6,7 @@ import struct
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import unicorn
 from unicorn import arm_const as arm
@@ -26,12 +26,11 @@ _STACK_TOP = SRAM + SRAM_BYTES
 _STACK_BOTTOM = _STACK_TOP - 0x10000
 _MEGABYTE = 0x100000
 _ARGUMENT_REGISTERS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
+_LONGEST_PATH = 1 << 20
 _IT_STATE = 0x0600FC00
 _IT_REACH = 14  # bytes from an IT to the last instruction that it can guard
 _IT_ENCODING = re.compile(rb"(?s)(?:..)*?[^\x00\x10\x20\x30\x40]\xbf")
 _Hooks = dict[int, Callable[..., None]]
-_EACH_BLOCK: int = unicorn.UC_HOOK_BLOCK
-_EACH_INSTRUCTION: int = unicorn.UC_HOOK_CODE
 _EACH_ACCESS: int = unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE
 
 
@@ -39,6 +38,7 @@ def new_core() -> Any:
     """A Cortex-M4 with the flash and RAM of an STM32F407."""
     core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS)
     core.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
+    core.ctl_set_tcg_buffer_size(16 * _MEGABYTE)  # the default is a gigabyte for each core
     core.mem_map(SRAM, SRAM_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
     return core
 
@@ -125,7 +125,7 @@ class Machine:
         self._image = image
         self._blocks, self._path, self._addresses = array("I"), array("I"), array("I")
         self._costs: dict[tuple[object, ...], Cost] = {}
-        self._cycles = self._lowest = self._penalised = 0
+        self._cycles = self._lowest = self._penalised = self._before = 0
         self._may_be_conditional: dict[int, bool] = {}
         self._conditional = False
         self._cores: dict[str, _Core] = {}
@@ -142,9 +142,10 @@ class Machine:
     def measure_exactly(self, function: str, *arguments: Argument) -> tuple[int, Cost]:
         """Prices every instruction and access."""
         del self._blocks[:], self._path[:]
-        self._cycles, self._lowest, self._penalised = 0, _STACK_TOP, 0
+        self._cycles, self._lowest, self._penalised, self._before = 0, _STACK_TOP, 0, 0
         result, stack = self._core("exact").call(function, arguments)
-        return result, Cost(self._cycles + self._model.cycles(self._path, _RETURN), max(0, stack - self._lowest))
+        cycles = self._cycles + self._model.cycles(self._path, _RETURN, self._before)
+        return result, Cost(cycles, max(0, stack - self._lowest))
 
     def measure(self, function: str, *arguments: Argument) -> tuple[int, Cost]:
         """Runs the call, but prices it only if none of the same shape went through the same blocks before."""
@@ -160,16 +161,15 @@ class Machine:
             self._costs[key] = cost
         return result, self._costs[key]
 
-    def _core(self, mode: str) -> _Core:
+    def _core(self, mode: Literal["plain", "blocks", "traced", "exact"]) -> _Core:
         if mode not in self._cores:
-            watched: _Hooks = {_EACH_BLOCK: self._note_block}
-            hooks: dict[str, _Hooks] = {
-                "plain": {},
-                "blocks": watched,
-                "traced": {**watched, _EACH_ACCESS: self._note_access},
-                "exact": {**watched, _EACH_INSTRUCTION: self._note_instruction, _EACH_ACCESS: self._price_access},
-            }
-            self._cores[mode] = _Core(self._image, hooks[mode])
+            hooks: _Hooks = {} if mode == "plain" else {unicorn.UC_HOOK_BLOCK: self._note_block}
+            if mode == "traced":
+                hooks[_EACH_ACCESS] = self._note_access
+            if mode == "exact":
+                hooks[_EACH_ACCESS] = self._price_access
+                hooks[unicorn.UC_HOOK_CODE] = self._note_instruction
+            self._cores[mode] = _Core(self._image, hooks)
         return self._cores[mode]
 
     def _note_block(self, core: Any, address: int, size: int, _data: object) -> None:
@@ -180,6 +180,10 @@ class Machine:
         self._conditional = self._may_be_conditional[address]
 
     def _note_instruction(self, _core: object, address: int, _size: int, _data: object) -> None:
+        if len(self._path) == _LONGEST_PATH:
+            self._cycles += self._model.cycles(self._path, address, self._before)
+            self._before, self._penalised = self._path[-1], 0
+            del self._path[:]
         self._path.append(address)
 
     def _note_access(self, core: object, _kind: int, address: int, _size: int, _value: int, _data: object) -> None:

@@ -101,12 +101,12 @@ class CycleModel:
         self._by_encoding: dict[bytes, _Instruction] = {}
         self._guarded_after: dict[int, int] = {}
 
-    def cycles(self, path: Sequence[int], return_address: int) -> int:
-        """The cost of executing these addresses and returning, unaligned accesses aside.
+    def cycles(self, path: Sequence[int], after: int, before: int = 0) -> int:
+        """The cost of executing these addresses between two others, unaligned accesses aside.
 
         An instruction's cost depends on its two neighbours alone, so each distinct step is priced once.
         """
-        steps = Counter(zip(chain([0], path), path, chain(islice(path, 1, None), [return_address]), strict=False))
+        steps = Counter(zip(chain([before], path), path, chain(islice(path, 1, None), [after]), strict=False))
         return sum(self._step(*step) * times for step, times in steps.items())
 
     def _step(self, before: int, address: int, after: int) -> int:

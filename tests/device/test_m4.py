@@ -41,10 +41,11 @@ def test_device_encrypts_and_labels_its_cycles():
         (JOLTEON, bytes(15), bytes(6), b"x", "key of 16 bytes, not 15"),
         (JOLTEON, bytes(16), bytes(7), b"x", "nonce of 6 bytes, not 7"),
         (JOLTEON, bytes(16), bytes(6), bytes(131065), "lengths"),
+        ("ascon-aead128", bytes(16), bytes(16), bytes(2**20 + 1), "at most"),
         (JOLTEON, bytes(16), bytes(6), b"", "lengths"),
         ("ctr-ppmac-mimc-128", b"\xff" * 16, bytes(15), b"x", "generate another"),
     ],
-    ids=["scheme", "key size", "nonce size", "too long", "empty", "key value"],
+    ids=["scheme", "key size", "nonce size", "too long", "too slow", "empty", "key value"],
 )
 def test_bad_input_is_named(scheme, key, nonce, message, complaint):
     with open_device("m4") as device, pytest.raises(UserError, match=complaint):

@@ -54,3 +54,13 @@ def test_remembered_counts_equal_exact_ones():
 def test_watching_a_conditional_load_does_not_change_the_result(machine):
     for watch in (machine.trace, machine.measure_exactly):
         assert watch("after_conditional_load", bytes(4), 0)[0] == 8
+
+
+def test_a_long_path_is_priced_in_pieces_to_the_same_total(machine, monkeypatch):
+    calls = [
+        (function, bytes(16), 1) for function in ("loop", "pipelined_loads", "unaligned_loads", "conditional_load")
+    ]
+    whole = [machine.measure_exactly(*call)[1] for call in calls]
+    for length in (1, 2, 3):
+        monkeypatch.setattr("harness.device.machine._LONGEST_PATH", length)
+        assert [machine.measure_exactly(*call)[1] for call in calls] == whole
