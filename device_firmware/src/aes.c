@@ -33,6 +33,7 @@ void tc_aes_setup(tc_aes_key *key, const uint8_t secret[16]) {
         tc_copy(q, current, sizeof q);
         tc_slice_sub_bytes(q);
         tc_slice_add_63(q);
+        TC_SLICE_UNROLL
         for (unsigned i = 0; i < 8; i++) {
             /* The last column, turned by one row, enters the first; then each sums those before. */
             uint32_t x = current[i] ^ (tc_slice_move(q[i], 1, 3) & 0x03030303) ^ (rcon >> i & 1);
@@ -46,7 +47,8 @@ void tc_aes_setup(tc_aes_key *key, const uint8_t secret[16]) {
 }
 
 static void encrypt_planes(uint32_t q[8], const tc_aes_key *key) {
-    tc_slice_rounds(q, key->rounds, 9);
+    tc_slice_add_key(q, &key->rounds[0]);
+    tc_slice_rounds(q, key->rounds, 1, 9);
     tc_slice_sub_bytes(q);
     tc_slice_add_key(q, &key->rounds[10]);
     tc_slice_shift_rows(q, 10);
@@ -104,7 +106,8 @@ void tc_aes4_setup(tc_aes4_key *key, const uint8_t bytes[64]) {
 }
 
 static void aes4_planes(uint32_t q[8], const tc_aes4_key *key) {
-    tc_slice_rounds(q, key->rounds, 3);
+    tc_slice_add_key(q, &key->rounds[0]);
+    tc_slice_rounds(q, key->rounds, 1, 3);
     tc_slice_sub_bytes(q);
     tc_slice_add_63(q);
     tc_slice_shift_rows(q, 3);

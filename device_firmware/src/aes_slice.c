@@ -84,6 +84,7 @@ void tc_slice_add_63(uint32_t q[8]) {
     q[0] = ~q[0], q[1] = ~q[1], q[5] = ~q[5], q[6] = ~q[6];
 }
 
+#ifndef TC_SLICE_ASSEMBLY
 /* The 115-gate circuit of Boyar and Peralta (SEA 2010, ePrint 2009/191) under its published wire
  * names, with x0 and s0 the top bits. Its four complements are the constant that we leave out. */
 void tc_slice_sub_bytes(uint32_t q[8]) {
@@ -131,6 +132,7 @@ void tc_slice_sub_bytes(uint32_t q[8]) {
 
     q[7] = s0, q[6] = s1, q[5] = s2, q[4] = s3, q[3] = s4, q[2] = s5, q[1] = s6, q[0] = s7;
 }
+#endif
 
 /* Undoes the linear map that follows the field inversion in the S-box. */
 static void inverse_linear_map(uint32_t q[8]) {
@@ -179,18 +181,14 @@ static void mix_columns(uint32_t q[8], unsigned k, const tc_aes_round_key *key) 
 #endif
 }
 
-void tc_slice_round(uint32_t q[8], unsigned k, const tc_aes_round_key *key) {
-    tc_slice_sub_bytes(q);
-    mix_columns(q, k, key);
-}
-
-void tc_slice_rounds(uint32_t q[8], const tc_aes_round_key *keys, unsigned count) {
-    tc_slice_add_key(q, keys);
-    for (unsigned k = 1; k <= count; k++) {
+#ifndef TC_SLICE_ROUNDS_ASSEMBLY
+void tc_slice_rounds(uint32_t q[8], const tc_aes_round_key *keys, unsigned first, unsigned last) {
+    for (unsigned k = first; k <= last; k++) {
         tc_slice_sub_bytes(q);
         mix_columns(q, k, &keys[k]);
     }
 }
+#endif
 
 /* The inverse of MixColumns is a ^= 4(a ^ NNa), and then MixColumns. */
 void tc_slice_inverse_round(uint32_t q[8], unsigned k, const tc_aes_round_key *key) {

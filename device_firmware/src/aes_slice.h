@@ -12,6 +12,14 @@
 #ifndef TC_AES_SLICE_H
 #define TC_AES_SLICE_H
 
+#if defined(__ARM_ARCH_7EM__) && defined(__GNUC__) && !defined(TC_PORTABLE)
+#define TC_SLICE_ASSEMBLY
+#ifndef TC_PROFILE_SMALL
+#define TC_SLICE_ROUNDS_ASSEMBLY
+#endif
+#endif
+
+#ifndef __ASSEMBLER__
 #include "bytes.h"
 
 /* The profiles differ in whether the loops over planes are unrolled. */
@@ -30,9 +38,8 @@ typedef struct {
 /* Position (r, c) of the result is position (r + rows, c + columns) of x, modulo 4. */
 TC_INLINE uint32_t tc_slice_move(uint32_t x, unsigned rows, unsigned columns) {
     unsigned bits = 2 * (columns & 3);
-    uint32_t unwrapped = (0xffu >> bits) * 0x01010101u;
-    return (tc_ror32(x, 8 * rows + bits) & unwrapped) |
-           (tc_ror32(x, 8 * rows + bits + 24) & ~unwrapped);
+    uint32_t wrapping = x & ((1u << bits) - 1) * 0x01010101u;
+    return tc_ror32((x ^ wrapping) | tc_ror32(wrapping, 24), 8 * rows + bits);
 }
 
 /* Between blocks and planes in frame 0. For one block, pass it for both lanes: lane 0 is stored
@@ -52,11 +59,10 @@ void tc_slice_add_63(uint32_t q[8]);
 void tc_slice_make_key(tc_aes_round_key *key, unsigned k, uint32_t q[8]);
 void tc_slice_add_key(uint32_t q[8], const tc_aes_round_key *key);
 
-/* Adds keys[0] in frame 0 and runs `count` rounds with the keys after it. */
-void tc_slice_rounds(uint32_t q[8], const tc_aes_round_key *keys, unsigned count);
-
-/* Round k = 1, 2, ...: SubBytes, MixColumns in frame k, and the key. */
-void tc_slice_round(uint32_t q[8], unsigned k, const tc_aes_round_key *key);
+/* Rounds first to last, where 1 <= first <= last. Round k is SubBytes, MixColumns in frame k, and
+ * the addition of keys[k]. */
+void tc_slice_rounds(uint32_t q[8], const tc_aes_round_key *keys, unsigned first, unsigned last);
 void tc_slice_inverse_round(uint32_t q[8], unsigned k, const tc_aes_round_key *key);
+#endif
 
 #endif

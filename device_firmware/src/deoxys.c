@@ -74,7 +74,7 @@ static void deoxys_encrypt(const void *expanded, const uint8_t *tweaks, const ui
             add_tweak(t.q, size == 32 ? t.tweak : t.tk1, k);
             if (k++ == key->rounds)
                 break;
-            tc_slice_round(t.q, k, &key->keys[k]);
+            tc_slice_rounds(t.q, key->keys, k, k);
             if (size == 32) {
                 tk2--;
                 tk2[0] = tk2[8] ^ tk2[6];

@@ -60,42 +60,128 @@ TC_X86 static void fold_tweak(tc_vector *keys, const tc_deoxys_key *key, tc_vect
     }
 }
 
-/* ---- PMAC1 ---------------------------------------------------------------------------------- */
+/* 16 big-endian bytes in integer registers. The rounds keep the vector units busy, so counters and
+ * doublings are cheaper here. */
+typedef struct {
+    uint64_t high, low;
+} element;
 
-/* A block's number is the batch's XOR the lane's, and h has order 8. So the lanes' parts are one
- * table, and a block costs one XOR and one AESENC per round. */
+TC_INLINE element load_element(const uint8_t bytes[16]) {
+    uint64_t high, low;
+    tc_copy(&high, bytes, 8);
+    tc_copy(&low, bytes + 8, 8);
+    return (element){__builtin_bswap64(high), __builtin_bswap64(low)};
+}
+
+/* The barrier keeps the compiler from moving the halves into a vector to store them together. */
+TC_INLINE void store_element(uint8_t bytes[16], element x) {
+    uint64_t high = __builtin_bswap64(x.high), low = __builtin_bswap64(x.low);
+    tc_copy(bytes, &high, 8);
+    __asm__("" : : : "memory");
+    tc_copy(bytes + 8, &low, 8);
+}
+
+/* ---- A counter in TK1: PMAC1 and ZAE's keystream --------------------------------------------- */
+
+/* If a batch starts at a multiple of 8, a block's number is the batch's XOR the lane's, and h has
+ * order 8. So the lanes' parts are one table, and a round is one XOR and one AESENC per block. */
+typedef struct {
+    tc_vector keys[17], lane_parts[8][LANES];
+} counted;
+
+/* `one` is the counter's lowest bit in TK1. */
+TC_X86 static void start_counted(counted *c, const tc_deoxys_key *key, tc_vector tk1, tc_vector tk2,
+                                 tc_vector one) {
+    tc_vector lane = _mm_setzero_si128();
+    fold_tweak(c->keys, key, tk1, tk2);
+    for (unsigned j = 0; j < LANES; j++, lane = _mm_add_epi8(lane, one)) {
+        c->lane_parts[0][j] = lane;
+        for (unsigned k = 1; k < 8; k++)
+            c->lane_parts[k][j] = permute(c->lane_parts[k - 1][j]);
+    }
+    __asm__("" : : "r"(c) : "memory");
+}
+
+/* Encrypts eight blocks that stand `stride` bytes apart. */
+TC_X86_INLINE void run_counted(tc_vector x[LANES], const counted *c, unsigned rounds,
+                               tc_vector batch_part, const uint8_t *in, size_t stride) {
+    TC_X86_UNROLL
+    for (unsigned k = 0; k <= rounds; k++, batch_part = permute(batch_part)) {
+        tc_vector shared = tc_vxor(fetch(&c->keys[k]), batch_part);
+        EACH_LANE(j) {
+            tc_vector round_key = j ? tc_vxor(shared, c->lane_parts[k % 8][j]) : shared;
+            x[j] = k ? _mm_aesenc_si128(x[j], round_key)
+                     : tc_vxor(tc_vload(in + stride * j), round_key);
+        }
+    }
+}
+
 TC_X86 size_t tc_deoxys_ni_pmac1(const void *key, uint8_t sum[16], uint32_t first,
                                  const uint8_t *in, size_t count) {
-    tc_vector keys[15], lane_parts[8][LANES], total = tc_vload(sum);
+    tc_vector x[LANES], total = tc_vload(sum);
+    counted c;
     count -= count % LANES;
     if (!count || !tc_aesni_available())
         return 0;
-    fold_tweak(keys, key, _mm_setr_epi32(0, 0, 0, 2 << 24), _mm_setzero_si128());
-    for (int j = 0; j < LANES; j++) {
-        lane_parts[0][j] = _mm_setr_epi32(0, 0, 0, j << 8);
-        for (unsigned k = 1; k < 8; k++)
-            lane_parts[k][j] = permute(lane_parts[k - 1][j]);
-    }
-    __asm__("" : : "r"(keys), "r"(lane_parts) : "memory");
-    for (size_t i = 0; i < count; i += LANES, in += 16 * LANES) {
-        tc_vector x[LANES], batch_part = _mm_slli_si128(_mm_cvtsi32_si128((int)(first + i)), 13);
-        TC_X86_UNROLL
-        for (unsigned k = 0; k <= 14; k++, batch_part = permute(batch_part)) {
-            tc_vector shared = tc_vxor(fetch(&keys[k]), batch_part);
-            EACH_LANE(j) {
-                tc_vector round_key = j ? tc_vxor(shared, lane_parts[k % 8][j]) : shared;
-                x[j] = k ? _mm_aesenc_si128(x[j], round_key)
-                         : tc_vxor(tc_vload(in + 16 * j), round_key);
-            }
-        }
+    start_counted(&c, key, _mm_setr_epi32(0, 0, 0, 2 << 24), _mm_setzero_si128(),
+                  _mm_setr_epi32(0, 0, 0, 1 << 8));
+    for (size_t i = 0; i < count; i += LANES) {
+        tc_vector number = _mm_slli_si128(_mm_cvtsi32_si128((int)(first + i)), 13);
+        run_counted(x, &c, 14, number, in + 16 * i, 16);
         EACH_LANE(j) total = tc_vxor(total, x[j]);
     }
     tc_vstore(sum, total);
-    tc_wipe(keys, sizeof keys);
+    tc_wipe(c.keys, sizeof c.keys);
     return count;
 }
 
-/* ---- Eight blocks under unrelated tweaks ---------------------------------------------------- */
+/* The counter stands above the domain byte. */
+TC_INLINE element advance(element tk1, uint64_t blocks) {
+    uint64_t low = tk1.low + (blocks << 8);
+    return (element){tk1.high + (low < tk1.low), low};
+}
+
+TC_X86_INLINE tc_vector as_vector(element x) {
+    return _mm_shuffle_epi8(_mm_set_epi64x((long long)x.high, (long long)x.low), tc_vorder(1));
+}
+
+/* With TK2, the count in TK1 starts at zero, and no message is long enough to carry out of it. */
+TC_X86_INLINE size_t keystream(const tc_deoxys_key *key, unsigned rounds, tc_vector tk2,
+                               uint8_t tk1[16], const uint8_t *input, const uint8_t *in,
+                               uint8_t *out, size_t count) {
+    element last = load_element(tk1);
+    tc_vector x[LANES];
+    counted c;
+    size_t i = 0;
+    for (; (last.low >> 8) % LANES != LANES - 1; i++) {
+        last = advance(last, 1);
+        tc_vector stream = encrypt_block(key, rounds, as_vector(last), tk2, tc_vload(input));
+        tc_vstore(out + 16 * i, tc_vxor(tc_vload(in + 16 * i), stream));
+    }
+    start_counted(&c, key, _mm_setzero_si128(), tk2, _mm_setr_epi32(0, 0, 0, 1 << 16));
+    for (; count - i >= LANES; i += LANES, last = advance(last, LANES)) {
+        run_counted(x, &c, rounds, as_vector(advance(last, 1)), input, 0);
+        EACH_LANE(j) tc_vstore(out + 16 * (i + j), tc_vxor(tc_vload(in + 16 * (i + j)), x[j]));
+    }
+    store_element(tk1, last);
+    tc_wipe(c.keys, sizeof c.keys);
+    return i;
+}
+
+TC_X86 size_t tc_deoxys_ni_keystream(const void *expanded, uint8_t *tweak, const uint8_t *input,
+                                     const uint8_t *in, uint8_t *out, size_t count) {
+    const tc_deoxys_key *key = expanded;
+    if (count < 2 * LANES || !tc_aesni_available())
+        return 0;
+    if (key->rounds == 16)
+        return keystream(key, 16, tc_vload(tweak), tweak + 16, input, in, out, count);
+    /* The counter comes from the tag, which is sent in the clear. It decides where batches start.
+     */
+    TC_DECLASSIFY(tweak, 16);
+    return keystream(key, 14, _mm_setzero_si128(), tweak, input, in, out, count);
+}
+
+/* ---- Eight unrelated tweaks: ZHASH ----------------------------------------------------------- */
 
 /* h^4 exchanges the halves of a word, which commutes with the AES round. Exchanging the state's
  * halves every fourth round instead leaves TK1 with four forms rather than eight. */
@@ -104,17 +190,12 @@ typedef struct {
     tc_vector tweaks[17][LANES]; /* without TK2, only the first four rows */
 } schedule;
 
-TC_X86 static void start_schedule(schedule *s, const tc_deoxys_key *key, tc_vector tk1,
-                                  tc_vector tk2) {
-    fold_tweak(s->keys, key, tk1, tk2);
+TC_X86 static void start_schedule(schedule *s, const tc_deoxys_key *key) {
+    fold_tweak(s->keys, key, _mm_setr_epi32(0, 0, 0, TC_ZMAC_HASH << 24), _mm_setzero_si128());
     for (unsigned k = 0; k <= key->rounds; k++)
         if (k & 4)
             s->keys[k] = tc_vswap_halves(s->keys[k]);
     __asm__("" : : "r"(s) : "memory");
-}
-
-static void wipe_schedule(schedule *s, int with_tk2) {
-    tc_wipe(s, sizeof s->keys + (with_tk2 ? 17 : 4) * sizeof s->tweaks[0]);
 }
 
 /* These two fill lane j and return what it adds before round 1. */
@@ -148,77 +229,6 @@ TC_X86_INLINE void run_round(tc_vector x[LANES], const schedule *s, unsigned k, 
             x[j] = tc_vswap_halves(x[j]);
         x[j] = _mm_aesenc_si128(x[j], tc_vxor(key, s->tweaks[with_tk2 ? k : k % 4][j]));
     }
-}
-
-TC_X86_INLINE tc_vector result(tc_vector x, unsigned rounds) {
-    return rounds & 4 ? tc_vswap_halves(x) : x;
-}
-
-/* ---- ZAE's keystream ------------------------------------------------------------------------ */
-
-/* TK1 counts in steps of 256, above the domain byte. With TK2, the count starts at zero and no
- * message is long enough for it to carry out of TK1. */
-TC_X86_INLINE void keystream(schedule *s, unsigned rounds, uint8_t tk1[16], tc_vector input,
-                             const uint8_t *in, uint8_t *out, size_t count) {
-    tc_vector counter = _mm_shuffle_epi8(tc_vload(tk1), tc_vorder(1));
-    for (size_t i = 0; i < count; i += LANES) {
-        tc_vector x[LANES], before = counter;
-        EACH_LANE(j) {
-            tc_vector low = _mm_add_epi64(before, _mm_cvtsi32_si128(256 * ((int)j + 1)));
-            tc_vector carry = _mm_srli_epi64(_mm_andnot_si128(low, before), 63);
-            counter = _mm_add_epi64(low, _mm_slli_si128(carry, 8));
-            x[j] = tc_vxor(input, set_tk1(s, j, _mm_shuffle_epi8(counter, tc_vorder(1))));
-        }
-        TC_X86_UNROLL
-        for (unsigned k = 1; k <= rounds; k++)
-            run_round(x, s, k, 0);
-        EACH_LANE(j) {
-            size_t at = 16 * (i + j);
-            tc_vstore(out + at, tc_vxor(tc_vload(in + at), result(x[j], rounds)));
-        }
-    }
-    tc_vstore(tk1, _mm_shuffle_epi8(counter, tc_vorder(1)));
-}
-
-TC_X86 size_t tc_deoxys_ni_keystream(const void *expanded, uint8_t *tweak, const uint8_t *input,
-                                     const uint8_t *in, uint8_t *out, size_t count) {
-    const tc_deoxys_key *key = expanded;
-    const tc_vector zero = _mm_setzero_si128();
-    schedule s;
-    count -= count % LANES;
-    if (!count || !tc_aesni_available())
-        return 0;
-    if (key->rounds == 14) {
-        start_schedule(&s, key, zero, zero);
-        keystream(&s, 14, tweak, tc_vload(input), in, out, count);
-    } else {
-        start_schedule(&s, key, zero, tc_vload(tweak));
-        keystream(&s, 16, tweak + 16, tc_vload(input), in, out, count);
-    }
-    wipe_schedule(&s, 0);
-    return count;
-}
-
-/* ---- ZHASH ---------------------------------------------------------------------------------- */
-
-/* The rounds keep the vector units busy, so the three doublings per block use integer registers. */
-typedef struct {
-    uint64_t high, low;
-} element;
-
-TC_INLINE element load_element(const uint8_t bytes[16]) {
-    uint64_t high, low;
-    tc_copy(&high, bytes, 8);
-    tc_copy(&low, bytes + 8, 8);
-    return (element){__builtin_bswap64(high), __builtin_bswap64(low)};
-}
-
-/* The barrier keeps the compiler from moving the halves into a vector to store them together. */
-TC_INLINE void store_element(uint8_t bytes[16], element x) {
-    uint64_t high = __builtin_bswap64(x.high), low = __builtin_bswap64(x.low);
-    tc_copy(bytes, &high, 8);
-    __asm__("" : : : "memory");
-    tc_copy(bytes + 8, &low, 8);
 }
 
 /* From C, compilers make this a SHLD, which AMD's processors run slowly. */
@@ -285,7 +295,8 @@ TC_X86_INLINE void zhash(schedule *s, unsigned rounds, tc_zmac_state *state, con
             }
         }
         EACH_LANE(j) {
-            x[j] = result(x[j], rounds);
+            if (rounds & 4)
+                x[j] = tc_vswap_halves(x[j]);
             v = tc_vxor(v, x[j]);
             tc_vstore(t.outputs + 16 * j, x[j]);
         }
@@ -309,12 +320,12 @@ TC_X86 size_t tc_deoxys_ni_zhash(const void *expanded, tc_zmac_state *state, con
     count -= count % LANES;
     if (!count || !tc_aesni_available())
         return 0;
-    start_schedule(&s, key, _mm_setr_epi32(0, 0, 0, TC_ZMAC_HASH << 24), _mm_setzero_si128());
+    start_schedule(&s, key);
     if (key->rounds == 14)
         zhash(&s, 14, state, in, count);
     else
         zhash(&s, 16, state, in, count);
-    wipe_schedule(&s, key->rounds == 16);
+    tc_wipe(&s, sizeof s.keys + (key->rounds == 16 ? 17 : 4) * sizeof s.tweaks[0]);
     return count;
 }
 

@@ -1,5 +1,5 @@
-/* The pipelined loops of ZMAC, ZAE and PMAC1 on Deoxys-BC with AES-NI. They take whole batches of
- * eight blocks, or nothing on a processor without AES-NI. In other builds the macros are NULL. */
+/* The pipelined loops of ZMAC, ZAE and PMAC1 on Deoxys-BC with AES-NI. They stop after their last
+ * batch of eight blocks, and take none without AES-NI. In other builds the macros are NULL. */
 #ifndef TC_DEOXYS_NI_H
 #define TC_DEOXYS_NI_H
 

@@ -9,16 +9,18 @@
                                    defined(__ARM_ARCH_7EM__) || defined(__ARM_ARCH_8M_MAIN__))
 
 /* A carry-less product from integer ones. Each operand is cut into four combs of every fourth bit.
- * At most eight ones meet in a column of a product of combs, so carries stay in the gaps. */
-static uint64_t multiply_32(uint32_t a, uint32_t b) {
+ * At most eight ones meet in a column of a product of combs, so carries stay in the gaps, even on
+ * top of one more bit. Two products may share a sum if their fullest columns differ. */
+static TC_NOINLINE uint64_t multiply_32(uint32_t a, uint32_t b) {
     const uint32_t comb = 0x11111111;
-    const uint64_t wide = 0x1111111111111111;
+    const uint64_t m0 = 0x1111111111111111, m1 = m0 << 1, m2 = m0 << 2, m3 = m0 << 3;
     uint64_t a0 = a & comb, a1 = a & comb << 1, a2 = a & comb << 2, a3 = a & comb << 3;
     uint64_t b0 = b & comb, b1 = b & comb << 1, b2 = b & comb << 2, b3 = b & comb << 3;
-    return ((a0 * b0 ^ a1 * b3 ^ a2 * b2 ^ a3 * b1) & wide) |
-           ((a0 * b1 ^ a1 * b0 ^ a2 * b3 ^ a3 * b2) & wide << 1) |
-           ((a0 * b2 ^ a1 * b1 ^ a2 * b0 ^ a3 * b3) & wide << 2) |
-           ((a0 * b3 ^ a1 * b2 ^ a2 * b1 ^ a3 * b0) & wide << 3);
+    uint64_t z0 = ((((a0 * b0 + a1 * b3) & m0) + a2 * b2) & m0) + a3 * b1;
+    uint64_t z1 = ((((a0 * b1 + a2 * b3) & m1) + a1 * b0) & m1) + a3 * b2;
+    uint64_t z2 = ((((a0 * b2 + a3 * b3) & m2) + a1 * b1) & m2) + a2 * b0;
+    uint64_t z3 = (((((a0 * b3 & m3) + a1 * b2) & m3) + a2 * b1) & m3) + a3 * b0;
+    return (z0 & m0) | (z1 & m1) | (z2 & m2) | (z3 & m3);
 }
 
 #else
@@ -109,11 +111,10 @@ void tc_polyval_absorb(tc_polyval *sum, const tc_polyval_key *key, const uint8_t
 }
 
 void tc_polyval_finish(tc_polyval *sum, const tc_polyval_key *key, uint8_t out[16]) {
+    const uint32_t reversed = key->reversed;
     for (unsigned i = 0; i < 4; i++) {
-        if (key->reversed)
-            tc_store_be32(out + 12 - 4 * i, sum->words[i]);
-        else
-            tc_store_le32(out + 4 * i, sum->words[i]);
+        uint32_t word = sum->words[i];
+        tc_store_le32(out + 4 * (reversed ? 3 - i : i), reversed ? tc_swap32(word) : word);
     }
     tc_wipe(sum, sizeof *sum);
 }

@@ -62,6 +62,10 @@ def call(function, *arguments):
     return function(*map(to_c, arguments))
 
 
+def caller(library):
+    return lambda name, *arguments: call(getattr(library.library, name), *arguments)
+
+
 def address(buffer):
     return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
 
@@ -69,7 +73,7 @@ def address(buffer):
 def open_key(library, scheme, secret):
     descriptor = library.descriptor(scheme)
     key = descriptor.new_key()
-    descriptor.set_up(lambda name, *rest: call(getattr(library.library, name), *rest), key, address(key), secret)
+    descriptor.set_up(caller(library), key, address(key), secret)
     return key
 
 

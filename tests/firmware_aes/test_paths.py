@@ -1,12 +1,14 @@
 """The AES-NI path and the portable one meet the same vectors, and agree wherever their batches end."""
 
+import ctypes
+import dataclasses
 import random
 
 import pytest
 
 from harness.device.sources import firmware_scheme, firmware_schemes
 from tests import vectors
-from tests.firmware_aes.builds import TweakableCipher, build, call, open_key
+from tests.firmware_aes.builds import TweakableCipher, address, build, call, caller, open_key
 
 SCHEMES = [name for name in firmware_schemes() if "aes" in name or "deoxys" in name]
 MACS = [name for name in SCHEMES if firmware_scheme(name).is_mac]
@@ -76,3 +78,16 @@ def test_long_streams_resume_between_batches(library, scheme):
     tag = bytearray(descriptor.tag_bytes)
     assert call(c.tc_mac_finish, stream, tag, len(tag)) == 0
     assert tag == library.protect(scheme, secret, b"", b"", message).tag
+
+
+@pytest.mark.parametrize("scheme", [name for name in SCHEMES if name.endswith("eon-aes-128")])
+def test_encrypt_only_forms(portable, scheme):
+    descriptor, c = portable.descriptor(scheme), portable.library
+    symbol = ctypes.c_char.in_dll(c, f"{firmware_scheme(scheme).symbol}_encrypt_only")
+    descriptor = dataclasses.replace(descriptor, address=ctypes.addressof(symbol))
+    for case in (case for case in vectors.for_scheme(scheme) if case.valid):
+        key = descriptor.new_key()
+        descriptor.set_up(caller(portable), key, address(key), case.key)
+        output = descriptor.protect(caller(portable), key, case.nonce, case.ad, case.message)
+        assert output == (case.ciphertext, case.tag)
+        assert descriptor.recover(caller(portable), key, case.nonce, case.ad, *output) is None

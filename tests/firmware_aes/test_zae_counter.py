@@ -8,7 +8,7 @@ from harness.device.sources import firmware_schemes
 from tests.firmware_aes.builds import TweakableCipher, call, open_key
 
 KEYSTREAM_DOMAIN = b"\x0a"
-BLOCKS = 21
+BLOCKS = 29
 
 
 @pytest.mark.parametrize("scheme", [name for name in firmware_schemes() if name.startswith("zae-")])
@@ -19,7 +19,7 @@ def test_counter_carries_and_wraps(library, scheme):
     n, t = cipher.block_bytes, cipher.tweak_bytes - 1
     taken = min(n, t)
     for ones in range(1, taken + 1):
-        for distance in 0, 3, 7, 8, 15, 18:
+        for distance in 0, 3, 7, 8, 15, 18, 26:
             start = (int.from_bytes(draw.randbytes(taken)) | 256**ones - 1) - distance
             tag = start.to_bytes(taken) + draw.randbytes(2 * n - taken)
             first = start * 256 ** (t - taken)
