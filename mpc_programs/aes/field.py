@@ -1,0 +1,32 @@
+"""GF(2^128) on blocks in GCM's bit order: the most significant bit of byte 0 is the coefficient of x^0."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import xor
+
+import numpy as np
+
+from mpc_programs.circuit import Bits
+from mpc_programs.circuit.gf2 import BinaryField, karatsuba_terms
+
+_FIELD = BinaryField(128, (0, 1, 2, 7))
+_REFLECT = np.arange(128) ^ 7
+
+
+def sum_of_products(pairs: Iterable[tuple[Bits, Bits]]) -> Bits:
+    """One layer of 2,187 ANDs for each pair of secret blocks, and none for a pair with a public one."""
+    products = (karatsuba_terms(a[_REFLECT]) & karatsuba_terms(b[_REFLECT]) for a, b in pairs)
+    return _FIELD.from_products(reduce(xor, products))[_REFLECT]
+
+
+def multiply(a: Bits, b: Bits) -> Bits:
+    return sum_of_products([(a, b)])
+
+
+def square(a: Bits) -> Bits:
+    """Linear, so it needs no AND."""
+    return _FIELD.square(a[_REFLECT])[_REFLECT]
+
+
+def times_x(a: Bits) -> Bits:
+    return _FIELD.times_x(a[_REFLECT])[_REFLECT]
