@@ -26,7 +26,7 @@ class Vector:
 def _rows():
     files = [*OWN.glob("*.jsonl"), *PUBLISHED.glob("published/*.jsonl"), *PUBLISHED.glob("macs/published-*.jsonl")]
     return [
-        {**json.loads(line), "origin": f"{path.name}:{number}"}
+        {**json.loads(line), "origin": f"{path.parent.name}.{path.name}:{number}"}
         for path in sorted(files)
         for number, line in enumerate(path.read_text().splitlines(), 1)
     ]
