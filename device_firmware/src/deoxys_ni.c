@@ -246,6 +246,13 @@ TC_INLINE element horner(element sum, const uint8_t bytes[16]) {
     return twice((element){sum.high ^ term.high, sum.low ^ term.low});
 }
 
+/* Adds now. Otherwise a compiler may keep every term on the stack until the loop's end. */
+TC_X86_INLINE tc_vector accumulate(tc_vector sum, tc_vector term) {
+    sum = tc_vxor(sum, term);
+    __asm__ volatile("" : "+x"(sum));
+    return sum;
+}
+
 /* The rounds of one batch overlap with the masks of the next and with U's step for the last. */
 TC_X86_INLINE void zhash(schedule *s, unsigned rounds, tc_zmac_state *state, const uint8_t *in,
                          size_t count) {
@@ -258,23 +265,26 @@ TC_X86_INLINE void zhash(schedule *s, unsigned rounds, tc_zmac_state *state, con
     } t;
     const uint8_t *right_as_tail = (const uint8_t *)&t + sizeof t.left - 1;
     element left = load_element(state->left), right = load_element(state->right);
-    element u = load_element(state->u);
+    /* U joins the first output, so that the steps before there are any can run on zeros. */
+    element u = {0, 0};
+    tc_vector earlier_u = tc_vload(state->u);
     tc_vector v = tc_vload(state->v), tails = _mm_setzero_si128();
 
     for (unsigned j = 0; j < LANES; j++, left = twice(left), right = twice(right)) {
         store_element(t.left + 16 * j, left);
         store_element(t.right + 16 * j, right);
     }
+    tc_fill(t.outputs, 0, sizeof t.outputs);
     __asm__("" : : "r"(&t) : "memory");
     for (size_t i = 0; i < count; i += LANES) {
         tc_vector x[LANES];
         EACH_LANE(j) {
             const uint8_t *p = in + block * (i + j);
             tc_vector tail = tc_vload(p + block - 16);
-            tails = tc_vxor(tails, tail);
+            tails = accumulate(tails, tail);
             if (with_tk2) {
                 tc_vector middle = tc_vload(p + 16);
-                v = tc_vxor(v, middle);
+                v = accumulate(v, middle);
                 x[j] = set_tk1_and_tk2(s, j, _mm_shuffle_epi8(tail, drop),
                                        tc_vxor(middle, tc_vload(t.right + 16 * j)));
             } else {
@@ -290,16 +300,16 @@ TC_X86_INLINE void zhash(schedule *s, unsigned rounds, tc_zmac_state *state, con
                 store_element(t.left + 16 * (k - 1), left);
                 store_element(t.right + 16 * (k - 1), right);
                 left = twice(left), right = twice(right);
-                if (i)
-                    u = horner(u, t.outputs + 16 * (k - 1));
+                u = horner(u, t.outputs + 16 * (k - 1));
             }
         }
         EACH_LANE(j) {
             if (rounds & 4)
                 x[j] = tc_vswap_halves(x[j]);
             v = tc_vxor(v, x[j]);
-            tc_vstore(t.outputs + 16 * j, x[j]);
+            tc_vstore(t.outputs + 16 * j, j ? x[j] : tc_vxor(x[j], earlier_u));
         }
+        earlier_u = _mm_setzero_si128();
     }
     for (unsigned j = 0; j < LANES; j++)
         u = horner(u, t.outputs + 16 * j);
