@@ -1,0 +1,77 @@
+"""Short ways to run one record or one cipher call, and a plain evaluator for circuits with secrets in them."""
+
+import random
+
+import numpy as np
+
+from mpc_programs import clear
+from mpc_programs.circuit import Strings
+from mpc_programs.circuit.graph import Code
+from mpc_programs.circuit.packing import unpack_flags
+from mpc_programs.records import Record
+from mpc_programs.schemes import SCHEMES
+
+# Schemes over a prime field are no Boolean circuits, and have tests of their own.
+BOOLEAN = [name for name in SCHEMES if "mimc" not in name]
+DEFAULTS = [name for name in BOOLEAN if not SCHEMES[name].insecure]
+
+
+def key_for(name, device="device"):
+    return random.Random(f"{name} {device}").randbytes(SCHEMES[name].key_bytes)
+
+
+def seal(name, message, ad=b"", nonce=None):
+    nonce = bytes(range(1, SCHEMES[name].nonce_bytes + 1)) if nonce is None else nonce
+    return clear.protect([Record("device", name, nonce, ad, message)], {"device": key_for(name)})[0]
+
+
+def unseal(record):
+    return clear.check([record], {"device": key_for(record.scheme)})[0]
+
+
+def xor(a, b):
+    return bytes(x ^ y for x, y in zip(a, b, strict=True))
+
+
+def bits(*strings):
+    """One public lane per string."""
+    return Strings(strings).head(len(strings[0]))
+
+
+def strings(value):
+    return [row.tobytes() for row in value.to_bytes()]
+
+
+def evaluate(plan, secrets):
+    """A plan's outputs by label, as one row of bytes per lane. `secrets` holds the bytes behind each input name."""
+    files = {pool: np.zeros((slots, pool.lanes), np.bool_) for pool, slots in plan.pools.items()}
+    outputs = {}
+    for instruction in plan.instructions():
+        op = instruction.op
+        a, b = [*(files[pool][slots] for pool, slots in instruction.operands), None, None][:2]
+        match op.code:
+            case Code.INPUT:
+                value = bits(*(secrets[name] for name in op.devices)).to_flags()[: op.size]
+            case Code.PUBLIC:
+                value = unpack_flags(op.planes, op.lanes)
+            case Code.LIFT | Code.OPEN:
+                value = a
+            case Code.NOT:
+                value = ~a
+            case Code.XOR:
+                value = a ^ b
+            case Code.AND | Code.MASK:
+                value = a & b
+            case Code.TAKE:
+                value = a[:, op.index] & (op.index >= 0)
+            case Code.FOLD:
+                value = np.zeros((op.size, op.lanes), np.bool_)
+                for source in np.flatnonzero(op.index >= 0):
+                    value[:, op.index[source]] ^= a[:, source]
+            case Code.OUTPUT:
+                outputs[op.label] = np.packbits(a.T, axis=1, bitorder="little")
+                continue
+            case _:
+                raise AssertionError(op.code)
+        files[instruction.pool][instruction.slot : instruction.slot + op.size] = value
+    return outputs
