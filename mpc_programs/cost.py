@@ -12,7 +12,7 @@ from mpc_programs.circuit.bristol import bristol_fashion
 from mpc_programs.circuit.effects import publish
 from mpc_programs.circuit.gatelist import flatten
 from mpc_programs.circuit.schedule import schedule
-from mpc_programs.decryption import Decryption
+from mpc_programs.decryption import build_decryption
 from mpc_programs.modes.ctr_htmac import HASH_INPUT
 from mpc_programs.records import Group, Record
 from mpc_programs.scheme import Scheme
@@ -29,7 +29,7 @@ def cost(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target |
     message = Record("", scheme.name, bytes(scheme.nonce_bytes), bytes(ad_bytes), bytes(message_bytes))
     records = clear.protect([message], {"": bytes(scheme.key_bytes)})
     target = replace(target or Target(), malicious=False, local_shares=True)
-    plan = schedule(Decryption(records, target, "shares").circuit)
+    plan = schedule(build_decryption(records, target, "shares")[0])
     return Cost(plan.and_gates(), plan.rounds)
 
 

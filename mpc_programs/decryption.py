@@ -11,7 +11,7 @@ from mpc_programs import keycheck
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Circuit, SlicedText, Target
 from mpc_programs.circuit.effects import abort_if, keep_shares, publish
-from mpc_programs.circuit.packing import Flags, Planes, unpack, unpack_flags
+from mpc_programs.circuit.packing import Flags, Planes, unpack_flags
 from mpc_programs.records import Group, Record, grouped, numbered
 from mpc_programs.scheme import Scheme
 
@@ -60,16 +60,8 @@ def check_groups(groups: Sequence[Group], keys: Sequence[Keys]) -> list[Checked]
 
 
 def publish_verdicts(circuit: Circuit, checked: Sequence[Checked]) -> list[Bits]:
-    """Open the verdicts, for `read_verdicts`. Returns them as opened, so that masking with them is free."""
+    """Open the verdicts, for `Readout.verdicts`. Returns them as opened, so that masking with them is free."""
     return [publish(circuit, f"verdict {number}", result.verdict) for number, result in enumerate(checked)]
-
-
-def read_verdicts(checked: Sequence[Checked], outputs: Mapping[str, Planes]) -> Flags:
-    """One verdict per record, in the order of the batch."""
-    verdicts = np.zeros(sum(len(result.group.positions) for result in checked), np.bool_)
-    for number, result in enumerate(checked):
-        verdicts[result.group.positions] = unpack_flags(outputs[f"verdict {number}"], result.verdict.lanes)[0]
-    return verdicts
 
 
 def zero_rejected(message: SlicedText, verdict: Bits) -> SlicedText:
@@ -79,40 +71,56 @@ def zero_rejected(message: SlicedText, verdict: Bits) -> SlicedText:
     return SlicedText(message.lengths, parts)
 
 
-class Decryption:
-    """The circuit for one batch of well-formed records, and the reading of what an engine reports for it."""
+class Readout:
+    """Puts what an engine reports back into the order of the batch. It holds no wires and no data."""
 
-    def __init__(self, records: Sequence[Record], target: Target, release: Release) -> None:
-        self.circuit = circuit = Circuit(target)
-        self._size = len(records)
-        groups = list(grouped(records))
-        circuit.begin_phase(KEYS)
-        keys = input_device_keys(circuit, groups)
-        circuit.begin_phase(ONLINE)
-        self._checked = check_groups(groups, keys)
-        publish_verdicts(circuit, self._checked)
-        messages = {
-            number: zero_rejected(result.message, result.verdict)
-            for number, result in enumerate(self._checked)
+    def __init__(self, checked: Sequence[Checked]) -> None:
+        self._positions = [result.group.positions for result in checked]
+        self._size = sum(map(len, self._positions))
+        self._messages = {
+            number: (result.message.lengths, [pieces for pieces, _ in result.message.parts])
+            for number, result in enumerate(checked)
             if result.message is not None
         }
-        circuit.begin_phase(OUTPUT)
-        # Where shares come for free, the plaintext is left to their recipient to combine: no party sees it.
-        self.shared_output = release != "plaintext" or target.local_shares
-        for number, message in messages.items():
-            for part, (_, blocks) in enumerate(message.parts if release != "nothing" else []):
-                (keep_shares if self.shared_output else publish)(circuit, f"message {number} {part}", blocks)
 
     def verdicts(self, outputs: Mapping[str, Planes]) -> Flags:
-        return read_verdicts(self._checked, outputs)
+        verdicts = np.zeros(self._size, np.bool_)
+        for number, positions in enumerate(self._positions):
+            verdicts[positions] = unpack_flags(outputs[f"verdict {number}"], len(positions))[0]
+        return verdicts
 
     def messages(self, outputs: Mapping[str, Planes]) -> list[bytes]:
-        """Plaintexts, or one party's shares of them, in the order of the batch."""
+        """Plaintexts, or one party's shares of them."""
         messages = [b""] * self._size
-        for number, result in enumerate(self._checked):
-            if result.message is not None:
-                parts = enumerate(result.message.parts)
-                values = [unpack(outputs[f"message {number} {part}"], blocks.lanes) for part, (_, blocks) in parts]
-                for position, text in zip(result.group.positions.tolist(), result.message.strings(values), strict=True):
-                    messages[position] = text
+        for number, (lengths, layout) in self._messages.items():
+            parts = [
+                (pieces, Bits.public(outputs[f"message {number} {part}"], len(pieces)))
+                for part, pieces in enumerate(layout)
+            ]
+            texts = SlicedText(lengths, parts).strings()
+            for position, text in zip(self._positions[number].tolist(), texts, strict=True):
+                messages[position] = text
         return messages
+
+
+def build_decryption(records: Sequence[Record], target: Target, release: Release) -> tuple[Circuit, Readout]:
+    """The circuit for one batch of well-formed records."""
+    circuit = Circuit(target)
+    groups = list(grouped(records))
+    circuit.begin_phase(KEYS)
+    keys = input_device_keys(circuit, groups)
+    circuit.begin_phase(ONLINE)
+    checked = check_groups(groups, keys)
+    publish_verdicts(circuit, checked)
+    messages = {
+        number: zero_rejected(result.message, result.verdict)
+        for number, result in enumerate(checked)
+        if result.message is not None and release != "nothing"
+    }
+    circuit.begin_phase(OUTPUT)
+    # Where shares come for free, a plaintext is left to its recipient to combine, so that no party sees it.
+    output = publish if release == "plaintext" and not target.local_shares else keep_shares
+    for number, message in messages.items():
+        for part, (_, blocks) in enumerate(message.parts):
+            output(circuit, f"message {number} {part}", blocks)
+    return circuit, Readout(checked)

@@ -158,16 +158,14 @@ class SlicedText(Text):
             result = result[:rows] ^ (result[:rows] ^ shifted).where(Bits.from_flags((shifts >> stage) & 1 == 1))
         return result[: 8 * size]
 
-    def strings(self, values: Sequence[ByteMatrix] | None = None) -> list[bytes]:
-        """The strings as bytes: of public blocks, or of `values` that an engine reported for each part."""
+    def strings(self) -> list[bytes]:
         if not self.parts:
             return [b""] * len(self.lengths)
         width, counts, firsts = self._layout
         table = np.zeros((counts.sum(), width), np.uint8)
-        for number, (pieces, blocks) in enumerate(self.parts):
-            matrix = blocks.to_bytes() if values is None else values[number]
+        for pieces, blocks in self.parts:
             used = pieces.size > 0
-            table[(firsts[pieces.record] + pieces.number)[used]] = matrix[used]
+            table[(firsts[pieces.record] + pieces.number)[used]] = blocks.to_bytes()[used]
         data = table.tobytes()
         starts = firsts * width
         return [data[start:end] for start, end in zip(starts.tolist(), (starts + self.lengths).tolist(), strict=True)]

@@ -12,6 +12,8 @@ from mpc_programs.circuit import Bits, SlicedText, Text
 class Mode:
     """What a mode can say about public data, beyond the sizes and limits in its table row."""
 
+    serial = False  # whether checking a record takes more rounds with every block
+
     def refusal(self, ad_length: int, message_length: int) -> str | None:
         """Why these lengths are not allowed, if they are not."""
         return None

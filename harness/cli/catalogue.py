@@ -1,0 +1,75 @@
+"""`schemes` and `cost`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.app import (
+    AllowInsecure,
+    JsonOption,
+    Optimize,
+    OptimizeOption,
+    Representation,
+    RepresentationOption,
+    app,
+)
+from harness.errors import UserError
+
+
+@app.command()
+def schemes(as_json: JsonOption = False) -> None:
+    """List the schemes, with their sizes and limits in bytes."""
+    from mpc_programs.schemes import SCHEMES
+
+    columns = ("name", "kind", "key_bytes", "nonce_bytes", "tag_bytes", "max_message", "max_ad", "security_bits")
+    if as_json:
+        wanted = (*columns, "misuse_resistant", "insecure")
+        typer.echo(json.dumps([{key: getattr(scheme, key) for key in wanted} for scheme in SCHEMES.values()], indent=1))
+        return
+    row = "{:40}{:5}{:>4}{:>6}{:>4}{:>12}{:>12}{:>9}  {}"
+    typer.echo(row.format("scheme", "kind", "key", "nonce", "tag", "max message", "max AD", "strength", "notes"))
+    for scheme in SCHEMES.values():
+        note = "needs --allow-insecure" if scheme.insecure else "misuse-resistant" if scheme.misuse_resistant else ""
+        typer.echo(row.format(*(getattr(scheme, key) for key in columns), note).rstrip())
+
+
+@app.command()
+def cost(
+    name: Annotated[str, typer.Argument(metavar="SCHEME")],
+    size: Annotated[int, typer.Option("--bytes", min=0, metavar="N", help="Length of the message.")],
+    ad_size: Annotated[int, typer.Option("--ad-bytes", min=0, metavar="N", help="Length of the associated data.")] = 0,
+    representation: RepresentationOption = Representation.bits,
+    optimize: OptimizeOption = Optimize.gates,
+    bristol: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the circuit in Bristol Fashion.")
+    ] = None,
+    as_json: JsonOption = False,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Count the AND gates and rounds of decrypting or verifying one record."""
+    from dataclasses import asdict
+
+    from harness import limits
+    from harness.formats.keys import refuse_insecure, scheme_named
+    from harness.formats.records import check_mpc_size
+    from mpc_programs import cost as circuits
+    from mpc_programs.circuit import Target
+
+    scheme = scheme_named(name)
+    refuse_insecure([name], allow_insecure)
+    target = Target(representation.value, optimize.value)
+    try:
+        scheme.check_lengths(scheme.nonce_bytes, ad_size, size)
+        check_mpc_size(scheme, size + ad_size)
+        if bristol and size + ad_size > limits.EXPORT_BYTES:
+            raise ValueError(f"a circuit is exported for at most {limits.EXPORT_BYTES} bytes")
+        result = circuits.cost(scheme, size, ad_size, target)
+        lines = circuits.export(scheme, size, ad_size, target) if bristol else None
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    if bristol and lines:
+        with bristol.open("w") as file:
+            file.writelines(f"{line}\n" for line in lines)
+    typer.echo(json.dumps(asdict(result)) if as_json else f"{result.and_gates:,} AND gates, {result.rounds} rounds")

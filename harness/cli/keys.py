@@ -1,0 +1,57 @@
+"""`keygen` and `share`."""
+
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.app import AllowInsecure, app
+from harness.errors import UserError
+
+
+@app.command()
+def keygen(
+    scheme: Annotated[str, typer.Option(metavar="NAME", help="One of `transcipher schemes`.")],
+    device: Annotated[list[str], typer.Option(metavar="ID...", help="The devices' names.")],
+    more_devices: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    owner: Annotated[bool, typer.Option("--owner", help="Keys that receive results, not devices.")] = False,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Print a fresh key for each device. A file that receives them gets mode 0600."""
+    from harness.formats.keys import Holder, KeyFile, refuse_insecure, scheme_named
+
+    refuse_insecure([scheme_named(scheme).name], allow_insecure)
+    keys = KeyFile()
+    try:
+        for name in [*device, *(more_devices or [])]:
+            keys.generate(Holder.parse({"device": name, "scheme": scheme, "role": "owner" if owner else "device"}))
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+        os.fchmod(sys.stdout.fileno(), 0o600)
+    sys.stdout.write(keys.dumps())
+
+
+@app.command()
+def share(
+    key_file: Annotated[Path, typer.Argument(metavar="KEYS")],
+    parties: Annotated[int, typer.Option(metavar="N", help="3 for the embedded engine.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets one file per party.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace the shares that DIR holds.")] = False,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Split every key into authenticated shares, all of which are needed to use it."""
+    from harness.cli.console import say
+    from harness.formats.keys import read_keys, refuse_insecure
+    from harness.formats.shares import deal, party_paths, write_shares
+
+    keys = read_keys(key_file)
+    refuse_insecure((holder.scheme for holder in keys.holders.values()), allow_insecure)
+    files = deal(keys, parties)
+    if party_paths(out) and not force:
+        raise UserError(f"{out} already holds shares; choose another directory, or pass --force to replace them")
+    write_shares(files, out)
+    say(f"{len(keys.keys)} keys shared among {parties} parties in {out}")

@@ -1,0 +1,36 @@
+"""What the commands that start all parties on this machine have in common. It is not a command module."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from harness.engines.cluster import Cluster
+    from harness.stats import Stats
+
+
+@contextmanager
+def local_parties(
+    shares: Path, protocol: str, timeout: float, allow_insecure: bool, stats_file: Path | None
+) -> Iterator[tuple["Cluster", "Stats"]]:
+    """A running cluster whose engine and threat model have been stated, and the figures to be written at the end."""
+    started = time.perf_counter()
+    from harness.cli.console import say
+    from harness.engines.cluster import Cluster, local_hosts
+    from harness.engines.protocols import protocol_named
+    from harness.formats.keys import refuse_insecure
+    from harness.stats import Stats
+
+    with ExitStack() as stack:
+        chosen = protocol_named(protocol)
+        cluster = stack.enter_context(Cluster(local_hosts(shares), chosen, timeout=timeout))
+        refuse_insecure((holder.scheme for holder in cluster.sharing.holders.values()), allow_insecure)
+        file = stack.enter_context(stats_file.open("w")) if stats_file else None  # fails before the work, not after
+        say(chosen.describe(cluster.sharing.parties))
+        stats = Stats()
+        yield cluster, stats
+        if file:
+            print(json.dumps(stats.summary(time.perf_counter() - started)), file=file)

@@ -1,0 +1,76 @@
+"""Decrypts or verifies records on a cluster, in as many runs as its protocol's memory needs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from operator import xor
+from typing import NamedTuple
+
+from harness.engines.cluster import Cluster
+from harness.formats.jsonl import Fields
+from harness.formats.records import Line, chunked
+from harness.plaintext_shares import spool_shares
+from harness.stats import Stats
+from mpc_programs.circuit import Target
+from mpc_programs.circuit.schedule import schedule
+from mpc_programs.decryption import Readout, Release, build_decryption
+from mpc_programs.records import Record
+
+Advance = Callable[[float], None]  # told of progress, in records
+
+WRONG_TAG = "the tag is wrong"
+
+
+class Outcome(NamedTuple):
+    line: Line
+    valid: bool
+    message: bytes | None  # if valid and revealed
+
+    def fields(self) -> Fields:
+        fields: Fields = {"device": self.line.device, "valid": self.valid}
+        if self.message is not None:
+            fields["message"] = self.message.hex()
+        elif self.line.error:
+            fields["error"] = f"line {self.line.number}: {self.line.error}"
+        return fields
+
+
+@dataclass
+class Decryptor:
+    cluster: Cluster
+    target: Target
+    release: Release
+    measure_phases: bool = False  # costs some protocols a short extra run
+    advance: Advance = lambda records: None
+    stats: Stats = field(default_factory=Stats)
+
+    def _run(self, records: Sequence[Record]) -> tuple[Readout, list[bool], Sequence[bytes | None]]:
+        circuit, readout = build_decryption(records, self.target, self.release)
+        job = self.cluster.prepare(schedule(circuit))
+        heartbeat = partial(self.advance, len(records) / max(job.plan.rounds, 1))
+        reports = self.cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
+        if self.measure_phases:
+            self.cluster.separate_phases(job, reports)
+        self.stats.add(job, reports)
+        combined = {label: reduce(xor, (report.kept[label] for report in reports)) for label in reports[0].kept}
+        outputs = reports[0].outputs | combined
+        messages = readout.messages(outputs) if self.release == "plaintext" else [None] * len(records)
+        return readout, readout.verdicts(outputs).tolist(), messages
+
+    def decrypt_chunk(self, lines: Sequence[Line]) -> list[Outcome]:
+        """In one run, however many the lines are."""
+        records = [line.record for line in lines if line.record]
+        readout, verdicts, messages = self._run(records) if records else (Readout([]), [], [])
+        results = zip(verdicts, messages, strict=True)
+        outcomes = []
+        for line in lines:
+            valid, message = next(results) if line.record else (False, None)
+            outcomes.append(Outcome(line, valid, message if valid else None))
+        if self.release == "shares":
+            rows = [(outcome.line.device, outcome.line.record is not None, outcome.valid) for outcome in outcomes]
+            self.cluster.ask_all(partial(spool_shares, readout=readout, rows=rows))
+        return outcomes
+
+    def decrypt(self, lines: Iterable[Line]) -> Iterator[list[Outcome]]:
+        """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded."""
+        return map(self.decrypt_chunk, chunked(lines, self.cluster.protocol.chunk_bytes))

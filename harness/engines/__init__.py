@@ -1,0 +1,1 @@
+"""Runs plans in MPC: `party` is one party's side, and `cluster` starts all parties of a sharing."""

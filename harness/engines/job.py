@@ -1,0 +1,106 @@
+"""What a party is given for one run, and what it reports."""
+
+import hashlib
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple, TypeAlias
+
+from harness.engines.protocols import Protocol
+from harness.engines.tls import Identity
+from harness.formats.shares import Sharing
+from mpc_programs.circuit.packing import Planes
+from mpc_programs.circuit.schedule import Plan
+
+Address: TypeAlias = tuple[str, int]
+Heartbeat: TypeAlias = Callable[[], None]  # called after each round; it may raise to end the run
+
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True)
+class Bytecode:
+    files: Mapping[str, bytes]  # by path below MP-SPDZ's Programs directory
+    capacities: Sequence[int]  # for each of the plan's lane counts
+
+
+@dataclass(frozen=True)
+class Job:
+    """The same for all parties, and public."""
+
+    protocol: Protocol
+    plan: Plan
+    bytecode: Bytecode | None = None  # MP-SPDZ only
+    context: bytes = b""  # anything else that the parties must agree on
+    timeout: float = DEFAULT_TIMEOUT  # seconds without the end of a round
+    compile_seconds: float | None = None  # None if nothing had to be compiled
+    keys_only: bool = False  # MP-SPDZ only: stop after the phase KEYS, to measure it alone
+
+    def digest(self, sharing: Sharing) -> bytes:
+        settings = f"{self.protocol.name} {self.keys_only} {self.bytecode and self.bytecode.capacities}"
+        parts = (settings.encode(), sharing.identifier.encode(), self.plan.digest(), self.context)
+        return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One party's place in the network."""
+
+    port: socket.socket  # from `reserve_port`
+    addresses: Sequence[Address]  # where this party reaches each party; its own entry is not used
+    identity: Identity | None  # None turns TLS off, which is allowed on loopback only
+    certificates: Sequence[bytes] = ()
+
+
+def reserve_port(host: str, port: int = 0) -> socket.socket:
+    """A bound socket. The embedded engine listens on it. MP-SPDZ binds the port again, while this keeps others off."""
+    reserved = socket.socket()
+    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reserved.bind((host, port))
+    return reserved
+
+
+@dataclass
+class Measurement:
+    """Of one party. None stands for what its engine does not report.
+
+    `online` is the cipher and the tag check without preprocessing, `keys` all input and the key check without
+    preprocessing, `offline` the preprocessing, and `total` the whole run, output included.
+    """
+
+    rounds_online: int | None = 0
+    rounds_offline: int | None = 0
+    rounds_total: int | None = 0
+    bytes_keys: int | None = 0
+    bytes_online: int | None = 0
+    bytes_offline: int | None = 0
+    bytes_total: int | None = 0
+    seconds_online: float | None = 0.0
+    seconds_offline: float | None = 0.0
+    seconds_total: float | None = 0.0
+    peak_memory: int | None = 0  # bytes
+
+    def __add__(self, later: "Measurement") -> "Measurement":
+        total = Measurement()
+        for name in (column.name for column in fields(self)):
+            values = getattr(self, name), getattr(later, name)
+            setattr(total, name, None if None in values else max(values) if name == "peak_memory" else sum(values))
+        return total
+
+
+class Effort(NamedTuple):
+    seconds: float
+    bytes: int
+    rounds: int
+
+    def without(self, part: "Effort") -> "Effort":
+        return Effort(self.seconds - part.seconds, self.bytes - part.bytes, self.rounds - part.rounds)
+
+
+@dataclass
+class Report:
+    outputs: dict[str, Planes]  # opened values, by label
+    kept: dict[str, Planes] = field(repr=False)  # this party's XOR shares, by label
+    measurement: Measurement
+    log: str = ""  # the engine's own account of the run, free of inputs and outputs
+    keys_and_online: Effort | None = None  # set where the engine cannot tell the two apart in one run

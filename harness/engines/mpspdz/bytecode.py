@@ -1,0 +1,107 @@
+"""Compiles plans with MP-SPDZ's compiler, and caches the bytecode by shape. It holds no key and no record."""
+
+import hashlib
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import mpc_programs.mpspdz
+from harness.engines.job import Bytecode
+from harness.engines.mpspdz.installation import Installation
+from harness.engines.protocols import Protocol
+from harness.errors import EngineError
+from harness.paths import cache_directory
+from mpc_programs.circuit.packing import WORD, words_for
+from mpc_programs.circuit.schedule import Plan
+from mpc_programs.mpspdz.layout import Domain, Layout
+
+PROGRAM = "circuit"
+
+_SOURCES = Path(mpc_programs.mpspdz.__file__).parent
+_DOMAIN_FLAGS: dict[Domain, list[str]] = {
+    "ring": ["--ring=64"],
+    "field": [],
+    "binary": ["--binary=64"],
+    "garbled": ["--binary=64", "--garbled-circuit"],
+}
+_HEADROOM = 1.06  # a fresh program has room for a slightly larger batch
+_TOLERANCE = 1.35  # a cached program is used if it computes on at most this many times the words needed
+
+
+def layout_of(protocol: Protocol, plan: Plan, parties: int, capacities: Sequence[int]) -> Layout:
+    assert protocol.domain is not None
+    capacity = dict(zip(plan.lane_counts, capacities, strict=True))
+    return Layout(plan, capacity, parties, protocol.domain, protocol.malicious)
+
+
+def _capacity(lanes: int) -> int:
+    """Whole words, in steps of at most an eighth."""
+    words = words_for(int(lanes * _HEADROOM))
+    step = 1 << max(0, words.bit_length() - 4)
+    return WORD * step * -(-words // step)
+
+
+@cache
+def _toolchain_digest(installation: Installation) -> bytes:
+    sources = [*_SOURCES.glob("*.*"), *installation.root.glob("Compiler/**/*.py")]
+    return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in sorted(sources))).digest()
+
+
+def _cached_variant(directory: Path, needed: Sequence[int]) -> Path | None:
+    """The smallest program of this shape that is large enough, unless it is wastefully large."""
+    allowance = _TOLERANCE * WORD * sum(map(words_for, needed)) + WORD * len(needed)
+    usable = []
+    for listing in directory.glob("[!.]*/capacities.json"):
+        capacities = json.loads(listing.read_text())
+        if all(have >= need for have, need in zip(capacities, needed, strict=True)) and sum(capacities) <= allowance:
+            usable.append((sum(capacities), listing.parent))
+    return min(usable)[1] if usable else None
+
+
+def _compile(installation: Installation, layout: Layout, destination: Path) -> None:
+    flags = ["--nomerge", "--noreallocate", *_DOMAIN_FLAGS[layout.domain]]
+    environment = os.environ | {
+        "PYTHONPATH": str(_SOURCES.parents[1]),
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(cache_directory("python")),  # keeps .pyc files out of the installation
+    }
+    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
+        command = [sys.executable, str(installation.root / "compile.py"), *flags, str(_SOURCES / f"{PROGRAM}.mpc")]
+        done = subprocess.run(command, input=pickle.dumps(layout), capture_output=True, cwd=scratch, env=environment)
+        if done.returncode:
+            reason = (done.stderr.decode(errors="replace").strip() or f"status {done.returncode}").splitlines()[-1]
+            raise EngineError(f"MP-SPDZ's compiler failed: {reason}")
+        programs = Path(scratch, "Programs")
+        (programs / "capacities.json").write_text(json.dumps(list(layout.capacity.values())))
+        try:
+            programs.rename(destination)
+        except OSError:
+            if not destination.is_dir():  # otherwise another process has just compiled the same
+                raise
+
+
+def bytecode_for(protocol: Protocol, plan: Plan, parties: int, *, reproducible: bool) -> tuple[Bytecode, float | None]:
+    """The bytecode, and the seconds spent compiling it unless it was cached."""
+    installation = Installation.find()
+    settings = repr((protocol.domain, protocol.malicious, protocol.pads_lanes, parties)).encode()
+    shape = hashlib.sha256(_toolchain_digest(installation) + settings + plan.shape()).hexdigest()[:32]
+    directory = cache_directory(f"bytecode/{shape}")
+    capacities = list(map(_capacity, plan.lane_counts)) if protocol.pads_lanes else plan.lane_counts
+    variant = directory / hashlib.sha256(repr(capacities).encode()).hexdigest()[:32]
+    if not variant.is_dir() and protocol.pads_lanes and not reproducible:
+        variant = _cached_variant(directory, plan.lane_counts) or variant
+    seconds = None
+    if not variant.is_dir():
+        started = time.perf_counter()
+        _compile(installation, layout_of(protocol, plan, parties, capacities), variant)
+        seconds = time.perf_counter() - started
+    paths = [*variant.glob("Bytecode/*.bc"), *variant.glob("Schedules/*.sch")]
+    files = {str(path.relative_to(variant)): path.read_bytes() for path in paths}
+    return Bytecode(files, json.loads((variant / "capacities.json").read_text())), seconds

@@ -1,0 +1,70 @@
+"""An installation of MP-SPDZ, which is an outside program. Nothing is ever written into it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.errors import UserError
+
+# (the first release with the fix, what it fixes)
+_SECURITY_FIXES = [
+    ((0, 4, 1), "a MAC key stays in use after a failed check"),
+    ((0, 4, 4), "bugs in MAC checks and in malicious replicated sharing"),
+]
+
+
+def home() -> Path:
+    return Path(os.environ.get("MP_SPDZ_HOME") or Path.home() / ".cache" / "transcipher" / "mp-spdz").absolute()
+
+
+@dataclass(frozen=True)
+class Installation:
+    root: Path
+
+    @staticmethod
+    def find() -> "Installation":
+        root = home()
+        if not (root / "compile.py").is_file():
+            raise UserError(
+                f"MP-SPDZ is not at {root}; run `transcipher mp-spdz install`, set MP_SPDZ_HOME, "
+                "or use --protocol embedded"
+            )
+        return Installation(root)
+
+    def _text(self, name: str) -> str:
+        path = self.root / name
+        return path.read_text(errors="replace") if path.is_file() else ""
+
+    @property
+    def version(self) -> str | None:
+        found = re.search(r"^## (\d+\.\d+\.\d+)", self._text("CHANGELOG.md"), re.MULTILINE)
+        return found[1] if found else None
+
+    @property
+    def build_options(self) -> list[str]:
+        """The local settings of an installation built from source."""
+        return [line.strip() for line in self._text("CONFIG.mine").splitlines() if line.strip()[:1] not in ("", "#")]
+
+    def warnings(self) -> list[str]:
+        if self.version is None:
+            return ["the version is unknown, so it may lack security fixes"]
+        version = tuple(map(int, self.version.split(".")))
+        found = [
+            f"{self.version} lacks security fixes ({what}); upgrade to {'.'.join(map(str, fixed))} or later"
+            for fixed, what in _SECURITY_FIXES
+            if version < fixed
+        ]
+        if any(re.fullmatch(r"USE_KOS\s*=\s*1", option) for option in self.build_options):
+            found.append("it is built with KOS oblivious transfer, which its makers allow for benchmarks only")
+        return found
+
+    def find_machine(self, protocol: str) -> Path | None:
+        """Machines are at the top of a source tree, and below bin/ in the prebuilt release."""
+        candidates = [self.root / f"{protocol}-party.x", *sorted(self.root.glob(f"bin/*/{protocol}-party.x"))]
+        return next((path for path in candidates if os.access(path, os.X_OK)), None)
+
+    def machine(self, protocol: str) -> Path:
+        if path := self.find_machine(protocol):
+            return path
+        raise UserError(f"{self.root} has no {protocol}-party.x; `transcipher mp-spdz check` lists what it has")

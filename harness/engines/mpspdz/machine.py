@@ -1,0 +1,88 @@
+"""One party's run on an MP-SPDZ machine: its inputs, its command line and its outputs."""
+
+import re
+import secrets
+
+import numpy as np
+
+from harness.engines.job import Heartbeat, Job, Report, Seat
+from harness.engines.mpspdz.bytecode import PROGRAM, layout_of
+from harness.engines.mpspdz.installation import Installation
+from harness.engines.mpspdz.log import failure_reason, measure
+from harness.engines.mpspdz.process import execute
+from harness.engines.mpspdz.workspace import HOSTS, workspace
+from harness.errors import EngineError
+from harness.formats.shares import ShareFile
+from mpc_programs.circuit.graph import Code
+from mpc_programs.circuit.packing import WORD, Planes, words_for
+from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, private_input
+
+_ROW = re.compile(rb"^Reg\[\d+\] = 0x(\w+) #", re.MULTILINE)
+
+
+def _inputs(job: Job, layout: Layout, shares: ShareFile) -> tuple[dict[str, bytes], bytes, dict[str, Planes]]:
+    """Public input files, the private input in the order in which the program reads it, and this party's masks."""
+    files, masks = {}, {}
+    lines = [private_input(np.frombuffer(job.digest(shares.sharing), np.uint64)[None], DIGEST_BITS)]
+    public = layout.public_data(job.keys_only)
+    if layout.has_public_input:
+        files[f"Player-Data/Input-Binary-P{shares.party}-0"] = public.tobytes()
+    elif shares.party in layout.public_data_sources:
+        lines.append(private_input(public[None], WORD * len(public)))
+    for op, _, _ in job.plan.instructions():
+        if op.code is Code.INPUT:
+            planes = shares.planes(op.devices, op.size)
+        elif op.code is Code.RANDOM:
+            planes = np.frombuffer(secrets.token_bytes(8 * op.size * words_for(op.lanes)), np.uint64).reshape(
+                op.size, -1
+            )
+            masks[op.label] = planes
+        else:
+            continue
+        lines.append(private_input(layout.padded(planes, op.lanes), layout.capacity[op.lanes]))
+    return files, "".join(lines).encode(), {label: mask for label, mask in masks.items() if label}
+
+
+def _outputs(layout: Layout, printed: bytes) -> dict[str, Planes]:
+    rows = (np.frombuffer(bytes.fromhex(found[1].decode())[::-1], np.uint64) for found in _ROW.finditer(printed))
+    outputs = {}
+    for op, _, operands in layout.plan.instructions():
+        if op.code is Code.OUTPUT:
+            try:
+                outputs[op.label] = np.stack([next(rows)[: words_for(op.lanes)] for _ in operands[0].slots])
+            except (StopIteration, ValueError):
+                raise EngineError("MP-SPDZ's output is incomplete") from None
+    return outputs
+
+
+def _command(job: Job, seat: Seat, party: int) -> list[str]:
+    protocol = job.protocol
+    command = [str(Installation.find().machine(protocol.name)), "--player", str(party), "--ip-file-name", HOSTS]
+    command += ["--output-file", ".", "--verbose", "--options", "no_memory_output", *protocol.flags]
+    if len(protocol.parties) > 1:
+        command += ["--nparties", str(len(seat.addresses))]
+    if protocol.honest_majority != bool(seat.identity):  # only honest-majority machines encrypt by default
+        command.append("--encrypted" if seat.identity else "--unencrypted")
+    return [*command, PROGRAM]
+
+
+def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report:
+    """A machine prints opened values before it has checked them, so its output counts only if it exits with 0."""
+    assert job.bytecode is not None
+    layout = layout_of(job.protocol, job.plan, shares.sharing.parties, job.bytecode.capacities)
+    files, private, masks = _inputs(job, layout, shares)
+    files |= {f"Programs/{name}": data for name, data in job.bytecode.files.items()}
+    with workspace(seat, shares.party, files, private) as place:
+        finished = execute(_command(job, seat, shares.party), place, job.timeout, heartbeat)
+    if finished.status:
+        raise EngineError(f"MP-SPDZ aborted: {failure_reason(finished.status, finished.output, finished.log)}")
+    measurement, keys_and_online = measure(finished.log, layout.timers, job.protocol.preprocesses)
+    measurement.peak_memory = finished.peak_memory
+    if job.keys_only:
+        return Report({}, {}, measurement, finished.log, keys_and_online)
+    outputs = _outputs(layout, finished.output)
+    kept = {}
+    for label, mask in masks.items():
+        masked = outputs.pop(label)
+        kept[label] = mask ^ masked if shares.party == 0 else mask
+    return Report(outputs, kept, measurement, finished.log, keys_and_online)

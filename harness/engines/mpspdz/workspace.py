@@ -1,0 +1,53 @@
+"""The private directory in which one party's machine runs."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.engines.job import Seat
+from harness.engines.tls import party_name
+from harness.secret_files import nameless_file, path_of
+
+HOSTS = "hosts"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    directory: Path
+    descriptors: list[int]  # the machine must inherit these
+
+
+def _subject_hash(common_name: str) -> str:
+    """The name under which OpenSSL looks for a certificate: a hash of its subject in canonical DER."""
+    name = common_name.lower().encode()
+    attribute = b"\x06\x03\x55\x04\x03\x0c" + bytes([len(name)]) + name
+    subject = bytes([0x31, len(attribute) + 2, 0x30, len(attribute)]) + attribute
+    return hashlib.sha1(subject, usedforsecurity=False).digest()[3::-1].hex()
+
+
+@contextmanager
+def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input: bytes) -> Iterator[Workspace]:
+    """The private input and the TLS key are links to nameless files, so they never reach a disk."""
+    addresses = [*seat.addresses[:party], ("127.0.0.1", seat.port.getsockname()[1]), *seat.addresses[party + 1 :]]
+    public = {**files, HOSTS: "".join(f"{host}:{port}\n" for host, port in addresses).encode()}
+    secret = {f"Player-Data/Input-P{party}-0": private_input}
+    if seat.identity:
+        secret[f"Player-Data/{party_name(party)}.key"] = seat.identity.private_key
+        public[f"Player-Data/{party_name(party)}.pem"] = seat.identity.certificate
+        for peer, certificate in enumerate(seat.certificates):
+            public[f"Player-Data/{_subject_hash(party_name(peer))}.0"] = certificate
+    with ExitStack() as stack:
+        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="transcipher-")))
+        for name in (*public, *secret):
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        for name, data in public.items():
+            (directory / name).write_bytes(data)
+        descriptors = []
+        for name, data in secret.items():
+            file = stack.enter_context(nameless_file(data))
+            (directory / name).symlink_to(path_of(file))
+            descriptors.append(file.fileno())
+        yield Workspace(directory, descriptors)

@@ -1,0 +1,47 @@
+"""One party's side of a run, on either engine."""
+
+import ipaddress
+from dataclasses import replace
+
+from harness.engines import embedded, mpspdz
+from harness.engines.job import DEFAULT_TIMEOUT, Heartbeat, Job, Report, Seat
+from harness.engines.protocols import Protocol
+from harness.errors import UserError
+from harness.formats.shares import ShareFile
+from mpc_programs.circuit.schedule import Plan
+
+
+def prepare(
+    protocol: Protocol,
+    plan: Plan,
+    parties: int,
+    *,
+    context: bytes = b"",
+    timeout: float = DEFAULT_TIMEOUT,
+    alone: bool = False,
+) -> Job:
+    """Compiles the plan if the engine needs that and the cache lacks it.
+
+    A party that prepares `alone`, rather than for all, gets the same bytecode as its peers whatever their caches hold.
+    """
+    job = Job(protocol, plan, context=context, timeout=timeout)
+    if protocol.embedded:
+        return job
+    bytecode, seconds = mpspdz.bytecode_for(protocol, plan, parties, reproducible=alone)
+    return replace(job, bytecode=bytecode, compile_seconds=seconds)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat = lambda: None) -> Report:
+    """Raises EngineError unless the whole run, with all its checks, succeeded."""
+    if job.protocol.domain == "garbled":
+        seat = replace(seat, identity=None)  # MP-SPDZ has no TLS for it
+    if seat.identity is None and not all(_is_loopback(host) for host, _ in seat.addresses):
+        raise UserError(f"{job.protocol.name} would run without TLS here, which is allowed on loopback only")
+    return (embedded.run if job.protocol.embedded else mpspdz.run)(job, seat, shares, heartbeat)

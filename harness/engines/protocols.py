@@ -1,0 +1,89 @@
+"""The table of protocols. Each but `embedded` is the MP-SPDZ machine NAME-party.x."""
+
+from dataclasses import dataclass
+
+from harness.errors import UserError
+from harness.names import look_up
+from mpc_programs.circuit import Target
+from mpc_programs.circuit.graph import Optimization, Representation
+from mpc_programs.mpspdz.layout import Domain
+
+_KIB, _MIB = 1 << 10, 1 << 20
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    parties: range
+    malicious: bool
+    honest_majority: bool
+    domain: Domain | None  # None for the embedded engine
+    chunk_bytes: int  # records go through in runs of about this size, which keeps a party under 1 GB
+    flags: tuple[str, ...] = ()
+
+    @property
+    def embedded(self) -> bool:
+        return self.domain is None
+
+    @property
+    def preprocesses(self) -> bool:
+        return self.domain != "garbled" and (self.malicious or not self.honest_majority)
+
+    @property
+    def pads_lanes(self) -> bool:
+        """Whether spare lanes are so cheap that one program should serve batches of similar size."""
+        return self.chunk_bytes >= _MIB
+
+    @property
+    def party_range(self) -> str:
+        return " to ".join(map(str, sorted({self.parties[0], self.parties[-1]})))
+
+    def threat_model(self, parties: int) -> str:
+        corrupt = (parties - 1) // 2 if self.honest_majority else parties - 1
+        return f"{corrupt} of {parties} parties {'malicious' if self.malicious else 'semi-honest'}"
+
+    def describe(self, parties: int) -> str:
+        engine = "embedded engine (replicated sharing)" if self.embedded else f"MP-SPDZ {self.name}"
+        return f"{engine}; secure with at most {self.threat_model(parties)}"
+
+    def check_parties(self, parties: int) -> None:
+        if parties not in self.parties:
+            others = ", ".join(other.name for other in PROTOCOLS.values() if parties in other.parties)
+            raise UserError(
+                f"{self.name} takes {self.party_range} parties, not {parties}; "
+                f"share the keys again{f' or use one of {others}' if others else ''}"
+            )
+
+    def target(self, representation: Representation = "bits", optimize: Optimization = "gates") -> Target:
+        if representation == "cells" and self.name != "mascot":
+            raise UserError(f"--representation cells runs under mascot only, not {self.name}")
+        # Malicious protocols check all earlier work before an opening, and a garbled circuit must stop for one.
+        cheap_openings = not self.malicious and self.domain != "garbled"
+        return Target(representation, optimize, self.malicious, cheap_openings, local_shares=self.embedded)
+
+
+_TWO, _THREE, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(2, 6)
+
+# name, parties, malicious, honest majority, domain, chunk, flags
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in [
+        Protocol("embedded", _THREE, False, True, None, 4 * _MIB),
+        Protocol("replicated-ring", _THREE, False, True, "ring", 4 * _MIB),
+        Protocol("replicated-bin", _THREE, False, True, "binary", 2 * _MIB),
+        Protocol("shamir", range(3, 6), False, True, "field", 160 * _KIB),
+        Protocol("malicious-rep-ring", _THREE, True, True, "ring", 2 * _MIB),
+        Protocol("malicious-rep-bin", _THREE, True, True, "binary", 1 * _MIB),
+        Protocol("semi", _TWO_TO_FIVE, False, False, "field", 1 * _MIB, ("--direct",)),
+        Protocol("semi2k", _TWO_TO_FIVE, False, False, "ring", 1 * _MIB, ("--direct",)),
+        Protocol("semi-bin", _TWO_TO_FIVE, False, False, "binary", 1 * _MIB, ("--direct",)),
+        Protocol("yao", _TWO, False, False, "garbled", 80 * _KIB),
+        Protocol("mascot", _TWO_TO_FIVE, True, False, "field", 80 * _KIB, ("--direct",)),
+        Protocol("spdz2k", _TWO_TO_FIVE, True, False, "ring", 80 * _KIB, ("--direct",)),
+        Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, ("--direct",)),
+    ]
+}
+
+
+def protocol_named(name: str) -> Protocol:
+    return look_up("protocol", name, PROTOCOLS)

@@ -1,0 +1,154 @@
+"""JSON Lines, read so that a bad line costs only itself, and the kinds of field that all our files share."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias, TypeVar
+
+from harness import limits
+from harness.errors import UserError
+from harness.formats.text import display_name, open_text
+
+Fields: TypeAlias = dict[str, Any]
+Entry: TypeAlias = tuple[int, Fields | ValueError]  # a line number, and an object or why there is none
+T = TypeVar("T")
+
+_DECODER = json.JSONDecoder()
+_SPACE = re.compile(r"[\s\ufeff]*")
+_HEX_PREFIX = re.compile(r"(?:^|(?<=[\s:,-]))0[xX]")
+_HEX_SEPARATOR = re.compile(r"[\s:,-]+")
+_TOO_LONG = f"the line is longer than {limits.LINE_CHARACTERS} characters"
+
+
+def _as_fields(value: object) -> Fields | ValueError:
+    return value if isinstance(value, dict) else ValueError("not a JSON object")
+
+
+def _parse_line(line: str) -> Fields | ValueError:
+    try:
+        return _as_fields(_DECODER.decode(line.lstrip("\ufeff")))
+    except json.JSONDecodeError as error:
+        return ValueError(f"not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})")
+    except (ValueError, RecursionError):
+        return ValueError("not usable JSON (a huge number or very deep nesting)")
+
+
+def _parse_document(text: str) -> list[Entry] | None:
+    """Objects in one array, or spread over several lines each. None if the text is neither."""
+
+    def after_space(position: int) -> int:
+        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
+
+    text = text.rstrip()
+    position = after_space(0)
+    in_array = text.startswith("[", position) and text.endswith("]")
+    position, stop = (after_space(position + 1), len(text) - 1) if in_array else (position, len(text))
+    entries: list[Entry] = []
+    line, counted = 1, 0
+    while position < stop:
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            return None
+        entries.append((line, _as_fields(value)))
+        position = after_space(position)
+        if in_array and text.startswith(",", position):
+            position = after_space(position + 1)
+    return entries
+
+
+def _lines(file: TextIO, held: str) -> Iterator[str | None]:
+    """The lines of text already read and then of the file; None for one that is too long."""
+    *whole, rest = held.split("\n")
+    yield from whole
+    while line := rest + file.readline(limits.LINE_CHARACTERS + 1):
+        rest = ""
+        if len(line) <= limits.LINE_CHARACTERS:
+            yield line
+            continue
+        while line and not line.endswith("\n"):
+            line = file.readline(limits.LINE_CHARACTERS)
+        yield None
+
+
+def read_entries(path: Path) -> Iterator[Entry]:
+    """Streams JSON Lines. A JSON array or indented objects are accepted too, but are read whole."""
+    with open_text(path) as file:
+        held = line = file.readline(limits.LINE_CHARACTERS + 1)
+        while line.isspace() and len(held) <= limits.LINE_CHARACTERS:
+            line = file.readline(limits.LINE_CHARACTERS + 1)
+            held += line
+        if line.lstrip().startswith("[") or line.strip() == "{":
+            held += file.read(max(0, limits.LINE_CHARACTERS + 1 - len(held)))
+            if len(held) <= limits.LINE_CHARACTERS and (entries := _parse_document(held)) is not None:
+                yield from entries
+                return
+            if len(held) > limits.LINE_CHARACTERS and not line.rstrip().endswith("]"):
+                raise UserError(
+                    f"{display_name(path)} is one JSON document of more than {limits.LINE_CHARACTERS} characters; "
+                    "write one object per line instead"
+                )
+        for number, text in enumerate(_lines(file, held), 1):
+            if text is None:
+                yield number, ValueError(_TOO_LONG)
+            elif text.strip("\ufeff \t\n\x1a"):
+                yield number, _parse_line(text)
+
+
+def read_strictly(path: Path, parse: Callable[[Fields], T]) -> Iterator[T]:
+    """For files that are useless unless whole: the first bad line is an error."""
+    for line, fields in read_entries(path):
+        try:
+            if isinstance(fields, ValueError):
+                raise fields
+            yield parse(fields)
+        except ValueError as error:
+            raise UserError(f"{display_name(path)}, line {line}: {error}") from None
+
+
+def text_field(fields: Fields, name: str) -> str:
+    value = fields.get(name)
+    if not isinstance(value, str):
+        raise ValueError(f"`{name}` is missing" if value is None else f"`{name}` must be a string")
+    return value
+
+
+def hex_field(fields: Fields, name: str, default: bytes | None = None) -> bytes:
+    """Errors never quote the value, which may be a key."""
+    if default is not None and fields.get(name) is None:
+        return default
+    value = text_field(fields, name)
+    try:
+        return bytes.fromhex(value)
+    except ValueError:
+        pass
+    try:
+        return bytes.fromhex(_HEX_SEPARATOR.sub(" ", _HEX_PREFIX.sub("", value)))
+    except ValueError:
+        raise ValueError(f"`{name}` is not hexadecimal with two digits per byte") from None
+
+
+@lru_cache(maxsize=1 << 16)
+def _canonical(name: str) -> str:
+    if any(unicodedata.category(character) == "Cs" for character in name):
+        raise ValueError("the device name is not UTF-8; save the file as UTF-8")
+    return unicodedata.normalize("NFC", name)
+
+
+def device_name(name: str) -> str:
+    """Any text is a name. Its two Unicode spellings, as macOS and others write an accent, are the same name."""
+    if not 0 < len(name) <= limits.DEVICE_NAME_CHARACTERS:
+        raise ValueError(f"a device name has 1 to {limits.DEVICE_NAME_CHARACTERS} characters")
+    return name if name.isascii() else _canonical(name)
+
+
+def device_field(fields: Fields) -> str:
+    return device_name(text_field(fields, "device"))
+
+
+def dump(fields: Fields) -> str:
+    return json.dumps(fields) + "\n"

@@ -1,0 +1,101 @@
+"""Key files, and the public part of a key line, which share files repeat."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias, cast
+
+from harness.errors import UserError
+from harness.formats.jsonl import Fields, device_field, dump, hex_field, read_strictly, text_field
+from harness.formats.text import display_name
+from harness.names import look_up, quoted, suggestion
+from mpc_programs.scheme import Scheme
+from mpc_programs.schemes import SCHEMES
+
+Role: TypeAlias = Literal["device", "owner"]
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Whose key it is and what for."""
+
+    device: str
+    scheme: str
+    role: Role = "device"
+
+    @staticmethod
+    def parse(fields: Fields) -> "Holder":
+        scheme, role = text_field(fields, "scheme"), fields.get("role") or "device"
+        if scheme not in SCHEMES:
+            raise ValueError(f"unknown scheme {quoted(scheme)}{suggestion(scheme, SCHEMES)}")
+        if role not in ("device", "owner"):
+            raise ValueError("`role` must be `device` or `owner`")
+        if role == "owner":
+            check_owner_scheme(SCHEMES[scheme])
+        return Holder(device_field(fields), scheme, cast(Role, role))
+
+    def fields(self) -> Fields:
+        return {"device": self.device, "scheme": self.scheme} | ({"role": "owner"} if self.role == "owner" else {})
+
+
+@dataclass(frozen=True)
+class KeyFile:
+    holders: dict[str, Holder] = field(default_factory=dict)
+    keys: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+    def add(self, holder: Holder, key: bytes) -> None:
+        SCHEMES[holder.scheme].check_key(key)
+        if (self.holders.setdefault(holder.device, holder), self.keys.setdefault(holder.device, key)) != (holder, key):
+            raise ValueError(f"device {quoted(holder.device)} already has another key")
+
+    def generate(self, holder: Holder) -> None:
+        scheme = SCHEMES[holder.scheme]
+        while not scheme.mode.accepts_key(key := secrets.token_bytes(scheme.key_bytes)):
+            pass
+        self.add(holder, key)
+
+    def dumps(self) -> str:
+        return "".join(dump(holder.fields() | {"key": self.keys[name].hex()}) for name, holder in self.holders.items())
+
+
+def scheme_named(name: str) -> Scheme:
+    return look_up("scheme", name, SCHEMES, "transcipher schemes")
+
+
+def check_owner_scheme(scheme: Scheme) -> None:
+    if scheme.kind != "aead" or not scheme.misuse_resistant:
+        raise ValueError(
+            f"an owner needs a misuse-resistant AEAD such as umbreon-forkskinny-128-256, not {scheme.name}"
+        )
+
+
+def read_keys(path: Path) -> KeyFile:
+    result = KeyFile()
+    for _ in read_strictly(path, lambda fields: result.add(Holder.parse(fields), hex_field(fields, "key"))):
+        pass
+    if not result.keys:
+        raise UserError(f"{display_name(path)} has no keys; make some with `transcipher keygen`")
+    return result
+
+
+def refuse_insecure(schemes: Iterable[str], allowed: bool) -> None:
+    for name in sorted(set(schemes)):
+        if SCHEMES[name].insecure and not allowed:
+            raise UserError(
+                f"{name} is for compatibility only and is not safe to rely on; pass --allow-insecure to use it"
+            )
+
+
+def device_scheme(holders: Mapping[str, Holder], device: str, kind: str) -> Scheme:
+    """The scheme of a device that may send data of this kind, "aead" or "mac". Raises ValueError otherwise."""
+    holder = holders.get(device)
+    if holder is None:
+        raise ValueError(f"unknown device {quoted(device)}")
+    if holder.role != "device":
+        raise ValueError(f"{quoted(device)} is an owner, not a device")
+    scheme = SCHEMES[holder.scheme]
+    if scheme.kind != kind:
+        found, commands = ("a MAC", "`tag` and `verify`") if kind == "aead" else ("an AEAD", "`encrypt` and `decrypt`")
+        raise ValueError(f"{scheme.name} is {found}; use {commands} for it")
+    return scheme

@@ -1,0 +1,99 @@
+"""Files of messages, encrypted records and tagged messages."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import limits
+from harness.formats.jsonl import Fields, device_field, hex_field, read_entries, text_field
+from harness.formats.keys import Holder, device_scheme
+from harness.names import quoted
+from mpc_programs.records import Record
+from mpc_programs.scheme import Scheme
+from mpc_programs.schemes import SCHEMES
+
+_PAYLOAD_FIELD = {"aead": "ciphertext", "mac": "message"}
+
+
+class Line(NamedTuple):
+    """One entry of a file: a record that passed every check on public data, or why there is none."""
+
+    number: int
+    device: str | None
+    record: Record | None
+    error: str = ""
+    needs_nonce: bool = False  # of a message: its nonce is a placeholder
+
+
+def check_mpc_size(scheme: Scheme, size: int) -> None:
+    limit = limits.MPC_SERIAL_RECORD_BYTES if scheme.mode.serial else limits.MPC_RECORD_BYTES
+    if size > limit:
+        raise ValueError(f"in MPC, a record of {scheme.name} has at most {limit} bytes, not {size}")
+
+
+def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aead") -> Record:
+    """A record for the parties, of the kind "aead" or "mac". Raises ValueError with the reason for a bad one."""
+    device = device_field(fields)
+    scheme = device_scheme(holders, device, kind)
+    if (named := text_field(fields, "scheme")) != scheme.name:
+        raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(named)}")
+    nonce, ad = hex_field(fields, "nonce", b""), hex_field(fields, "ad", b"")
+    payload, tag = hex_field(fields, _PAYLOAD_FIELD[kind]), hex_field(fields, "tag")
+    scheme.check_record(nonce, ad, payload, tag)
+    check_mpc_size(scheme, len(ad) + len(payload))
+    return Record(device, scheme.name, nonce, ad, payload, tag)
+
+
+def parse_message(fields: Fields, holders: Mapping[str, Holder], kind: str) -> Record:
+    """Without a nonce of its own, the message gets zeros of the size that the host chooses."""
+    device = device_field(fields)
+    scheme = device_scheme(holders, device, kind)
+    nonce = hex_field(fields, "nonce", bytes(scheme.nonce_bytes))
+    ad, message = hex_field(fields, "ad", b""), hex_field(fields, "message")
+    scheme.check_lengths(len(nonce), len(ad), len(message))
+    return Record(device, scheme.name, nonce, ad, message)
+
+
+def _read(path: Path, parse: Callable[[Fields], Record]) -> Iterator[Line]:
+    for number, fields in read_entries(path):
+        if isinstance(fields, ValueError):
+            yield Line(number, None, None, str(fields))
+            continue
+        try:
+            record = parse(fields)
+        except ValueError as error:
+            device = fields.get("device")
+            yield Line(
+                number, device[: limits.DEVICE_NAME_CHARACTERS] if isinstance(device, str) else None, None, str(error)
+            )
+        else:
+            yield Line(number, record.device, record, "", fields.get("nonce") is None and bool(record.nonce))
+
+
+def read_records(path: Path, holders: Mapping[str, Holder], kind: str = "aead") -> Iterator[Line]:
+    return _read(path, lambda fields: parse_record(fields, holders, kind))
+
+
+def read_messages(path: Path, holders: Mapping[str, Holder], kind: str = "aead") -> Iterator[Line]:
+    return _read(path, lambda fields: parse_message(fields, holders, kind))
+
+
+def record_fields(record: Record) -> Fields:
+    fields = {"device": record.device, "scheme": record.scheme, "nonce": record.nonce.hex()}
+    if SCHEMES[record.scheme].kind == "aead":
+        return fields | {"ad": record.ad.hex(), "ciphertext": record.payload.hex(), "tag": record.tag.hex()}
+    return fields | {"message": record.payload.hex(), "tag": record.tag.hex()}
+
+
+def chunked(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
+    """Consecutive lines with about `size` bytes of data. Each line counts 32 more, for its nonce, key and tag."""
+    chunk: list[Line] = []
+    total = 0
+    for line in lines:
+        chunk.append(line)
+        total += 32 + (len(line.record.ad) + len(line.record.payload) if line.record else 0)
+        if total >= size:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk

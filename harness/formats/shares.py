@@ -1,0 +1,129 @@
+"""Share files: a header, then one line per key with this party's XOR share of the key and its check code."""
+
+import re
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from harness import limits
+from harness.errors import UserError
+from harness.formats.jsonl import Fields, dump, hex_field, read_strictly, text_field
+from harness.formats.keys import Holder, KeyFile
+from harness.names import quoted
+from harness.secret_files import replacing
+from mpc_programs import keycheck
+from mpc_programs.circuit import Bits, Strings
+from mpc_programs.circuit.packing import ByteMatrix, Planes
+from mpc_programs.schemes import SCHEMES
+
+FORMAT, VERSION = "transcipher-key-shares", 1
+_FILE_NAME = re.compile(r"party-(0|[1-9][0-9]*)\.jsonl")
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What all share files of one sharing have in common. It is public."""
+
+    identifier: str
+    parties: int
+    holders: dict[str, Holder] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ShareFile:
+    sharing: Sharing
+    party: int
+    shares: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+    def planes(self, devices: Sequence[str], rows: int) -> Planes:
+        """The first rows of the shares of some devices, one lane each."""
+        return Strings([self.shares[device] for device in devices]).head(rows // 8).planes()
+
+    def dumps(self) -> str:
+        header = {"format": FORMAT, "version": VERSION, "sharing": self.sharing.identifier}
+        lines = [header | {"party": self.party, "parties": self.sharing.parties}]
+        lines += (holder.fields() | {"share": self.shares[name].hex()} for name, holder in self.sharing.holders.items())
+        return "".join(map(dump, lines))
+
+
+def party_path(directory: Path, party: int) -> Path:
+    return directory / f"party-{party}.jsonl"
+
+
+def party_paths(directory: Path) -> list[Path]:
+    """The parties' files that a directory has, in order."""
+    matches = (_FILE_NAME.fullmatch(path.name) for path in directory.glob("party-*.jsonl"))
+    return [party_path(directory, party) for party in sorted(int(match[1]) for match in matches if match)]
+
+
+def _random(lanes: int, size: int) -> ByteMatrix:
+    return np.frombuffer(secrets.token_bytes(lanes * size), np.uint8).reshape(lanes, size)
+
+
+def deal(keys: KeyFile, parties: int) -> list[ShareFile]:
+    """A fresh sharing. Any parties - 1 of its files are independent of the keys."""
+    if not 2 <= parties <= limits.PARTIES:
+        raise UserError(f"keys are shared among 2 to {limits.PARTIES} parties, not {parties}")
+    sharing = Sharing(secrets.token_hex(16), parties, dict(keys.holders))
+    files = [ShareFile(sharing, party) for party in range(parties)]
+    alike = defaultdict(list)
+    for holder in keys.holders.values():
+        alike[holder.scheme, holder.role].append(holder.device)
+    for (scheme, role), devices in alike.items():
+        key = Strings([keys.keys[device] for device in devices]).head(SCHEMES[scheme].key_bytes)
+        x = Bits.from_bytes(_random(len(devices), keycheck.ELEMENT_BYTES))
+        rest = keycheck.encode(key, x, keycheck.context(devices, scheme, role)).to_bytes()
+        for file in files:
+            share = rest if file is files[-1] else _random(*rest.shape)
+            file.shares.update(zip(devices, map(bytes, share), strict=True))
+            rest = rest ^ share
+    return files
+
+
+def write_shares(files: Sequence[ShareFile], directory: Path) -> None:
+    """Replaces any sharing that the directory holds."""
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stale = set(party_paths(directory))
+    for shares in files:
+        with replacing(path := party_path(directory, shares.party)) as file:
+            file.write(shares.dumps().encode())
+        stale.discard(path)
+    for path in stale:
+        path.unlink()
+
+
+def _parse_header(fields: Fields) -> ShareFile:
+    if fields.get("format") != FORMAT:
+        raise ValueError("not a file of key shares; make those with `transcipher share`")
+    if fields.get("version") != VERSION:
+        raise ValueError(f"format version {quoted(fields.get('version'))} is unknown; a newer transcipher may read it")
+    party, parties = fields.get("party"), fields.get("parties")
+    if not (type(party) is int and type(parties) is int and 0 <= party < parties and 2 <= parties <= limits.PARTIES):
+        raise ValueError(f"`party` must be below `parties`, which is 2 to {limits.PARTIES}")
+    return ShareFile(Sharing(text_field(fields, "sharing"), parties), party)
+
+
+def read_shares(path: Path) -> ShareFile:
+    found: list[ShareFile] = []
+
+    def parse(fields: Fields) -> None:
+        if not found:
+            found.append(_parse_header(fields))
+            return
+        holder, share = Holder.parse(fields), hex_field(fields, "share")
+        if len(share) != (size := SCHEMES[holder.scheme].key_bytes + keycheck.CODE_BYTES):
+            raise ValueError(f"a share for {holder.scheme} has {size} bytes, not {len(share)}")
+        if holder.device in found[0].shares:
+            raise ValueError(f"device {quoted(holder.device)} is listed twice")
+        found[0].sharing.holders[holder.device] = holder
+        found[0].shares[holder.device] = share
+
+    for _ in read_strictly(path, parse):
+        pass
+    if not found:
+        raise UserError(f"{path} is empty; make shares with `transcipher share`")
+    return found[0]

@@ -1,0 +1,11 @@
+"""Bounds on what the product accepts, so that no input can exhaust a machine. docs/formats.md lists them."""
+
+LINE_CHARACTERS = 16 << 20  # one line of JSON Lines, and one JSON array in place of lines
+DEVICE_NAME_CHARACTERS = 256
+MPC_RECORD_BYTES = 2 << 20  # associated data and payload together
+MPC_SERIAL_RECORD_BYTES = 16 << 10  # the same where the circuit grows with every block
+EXPORT_BYTES = 4 << 10
+PARTIES = 16
+YAML_BYTES = 1 << 20
+YAML_DEPTH = 32
+YAML_NODES = 100_000  # with every alias counted as a copy

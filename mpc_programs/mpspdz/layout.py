@@ -1,0 +1,101 @@
+"""What a compiled program and the host that feeds it agree on: the order and the padding of all inputs and outputs."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mpc_programs.circuit.graph import Code
+from mpc_programs.circuit.packing import WORD, Planes, words_for
+from mpc_programs.circuit.schedule import Instruction, Plan
+
+Domain: TypeAlias = Literal["ring", "field", "binary", "garbled"]
+
+INPUT_BITS = 8192  # a private input is one decimal number, which MP-SPDZ splits into words in quadratic time
+DIGEST_BITS = 256
+ROUND_MARK = "~"  # printed on a line of its own after each round
+ABORT_MARK = "abort: "
+DISAGREEMENT = "the parties disagree on the batch or on the sharing"
+
+
+@dataclass(frozen=True)
+class Layout:
+    plan: Plan
+    capacity: Mapping[int, int]  # by the plan's lane counts, the lanes that the program computes on
+    parties: int
+    domain: Domain
+    malicious: bool
+
+    @property
+    def has_public_input(self) -> bool:
+        """Without it, public data enter as private input and are opened."""
+        return self.domain in ("ring", "field")
+
+    @property
+    def public_data_sources(self) -> range:
+        """Where public data are private input: who gives them. A malicious party alone could swap them."""
+        return range(self.parties if self.malicious else 1)
+
+    @property
+    def timers(self) -> dict[str, int]:
+        return {phase: n for n, phase in enumerate(dict.fromkeys(step.phase for step in self.plan.steps), 1)}
+
+    def words(self, lanes: int) -> int:
+        return words_for(self.capacity[lanes])
+
+    def padded(self, planes: Planes, lanes: int) -> Planes:
+        """Planes at the program's width. Lanes beyond the real ones are zero, so nothing secret ever reaches them."""
+        result = np.zeros((len(planes), self.words(lanes)), np.uint64)
+        result[:, : planes.shape[1]] = planes
+        if lanes % WORD:
+            result[:, lanes // WORD] &= np.uint64((1 << lanes % WORD) - 1)
+        return result
+
+    def public_size(self, instruction: Instruction) -> int:
+        """Words of public data that an instruction reads."""
+        op = instruction.op
+        if op.code is Code.PUBLIC:
+            return op.size * self.words(op.lanes)
+        return 0 if op.index is None else WORD * self.words(len(op.index))
+
+    @property
+    def public_total(self) -> int:
+        return WORD * words_for(1 + sum(map(self.public_size, self.plan.instructions())))
+
+    def public_data(self, first_phase_only: bool) -> Planes:
+        """A word that says whether to go on after the first phase, and then what the instructions read, in order.
+
+        An index is stored plus one, which makes 0 stand for no lane.
+        """
+        data = np.zeros(self.public_total, np.uint64)
+        data[0] = not first_phase_only
+        address = 1
+        for instruction in self.plan.instructions():
+            op = instruction.op
+            if op.planes is not None:
+                data[address : address + self.public_size(instruction)] = self.padded(op.planes, op.lanes).ravel()
+            elif op.index is not None:
+                data[address : address + len(op.index)] = op.index + 1
+            address += self.public_size(instruction)
+        return data
+
+
+def spans(rows: int, lanes: int) -> Iterator[tuple[int, int]]:
+    """(first word, bits) of the stretches that hold consecutive rows, leaving out the unused end of each row."""
+    if lanes % WORD:
+        return ((row * words_for(lanes), lanes) for row in range(rows))
+    return iter([(0, rows * lanes)])
+
+
+def input_spans(rows: int, lanes: int) -> Iterator[tuple[int, int]]:
+    for word, bits in spans(rows, lanes):
+        for start in range(0, bits, INPUT_BITS):
+            yield word + start // WORD, min(INPUT_BITS, bits - start)
+
+
+def private_input(planes: Planes, lanes: int) -> str:
+    """The lines from which a program reads planes that are already at its width."""
+    data = planes.tobytes()
+    numbers = (data[8 * word : 8 * (word + words_for(bits))] for word, bits in input_spans(len(planes), lanes))
+    return "".join(f"{int.from_bytes(number, 'little')}\n" for number in numbers)

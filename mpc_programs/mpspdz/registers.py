@@ -1,0 +1,47 @@
+"""Registers with fixed numbers, and a loop that works with them.
+
+A plan already says which gates share a round and when a register is free again. Compiling without MP-SPDZ's own
+merging and allocation, which work register by register, makes the time to compile independent of the batch size.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from Compiler.instructions import addint
+from Compiler.library import do_while
+from Compiler.program import Program, Tape
+from Compiler.types import regint
+
+from mpc_programs.circuit.packing import WORD
+
+
+class _Register(Tape.Register):  # type: ignore[misc]
+    n = unit = WORD  # the checks of the bit instructions ask for these
+
+
+class RegisterFile:
+    """A range of registers: "sb" for 64 secret bits each, "cb" for clear ones."""
+
+    def __init__(self, kind: str, size: int) -> None:
+        self._kind = kind
+        self._tape = Program.prog.curr_tape
+        self._base = self._tape.new_reg(kind, size=max(size, 1)).i
+        self._known: dict[tuple[int, int], Any] = {}
+
+    def __call__(self, offset: int, size: int = 1) -> Any:
+        """Only memory and print instructions look at the size. The others take a number of bits."""
+        if (offset, size) not in self._known:
+            self._known[offset, size] = _Register(self._kind, self._tape, size=size, i=self._base + offset)
+        return self._known[offset, size]
+
+
+def repeat(count: Any, body: Callable[[Any], None]) -> None:
+    """A run-time loop over 0 .. count - 1, for a count of at least 1. MP-SPDZ's `for_range` needs its allocator."""
+    counter, one = regint(0), regint(1)
+
+    def iteration() -> Any:
+        body(counter)
+        addint(counter, counter, one)
+        return counter < count
+
+    do_while(iteration)

@@ -1,0 +1,100 @@
+"""Moves secret bits between lanes by indices that are known only at run time.
+
+Up to 64 rows at a time are stored in memory and transposed into a table with one word per lane. Entry 0 of the table
+stands for no lane. The loops are subroutines, so that a program has them once however often it moves lanes.
+"""
+
+from typing import Any
+
+from Compiler import instructions
+from Compiler.GC import instructions as bit
+from Compiler.GC.types import sbit
+from Compiler.library import function_block
+from Compiler.types import regint
+
+from mpc_programs.circuit.packing import WORD
+from mpc_programs.mpspdz.registers import RegisterFile, repeat
+
+
+class Shuffler:
+    def __init__(self, most_words: int) -> None:
+        self._rows = sbit.malloc(WORD * most_words)
+        self._table = sbit.malloc(WORD * most_words + 1)
+        self._before, self._after, self._spare = (RegisterFile("sb", WORD) for _ in range(3))
+        self._indices = RegisterFile("cb", WORD)
+        self.to_table = function_block(self._to_table)
+        self.gather = function_block(self._gather)
+        self.clear_table = function_block(self._clear_table)
+        self.scatter = function_block(self._scatter)
+        self.from_table = function_block(self._from_table)
+
+    def store_row(self, row: int, register: Any) -> None:
+        bit.stmsb(register, self._rows + row * register.size)
+
+    def load_row(self, row: int, register: Any) -> None:
+        bit.ldmsb(register, self._rows + row * register.size)
+
+    def _transpose(self) -> None:
+        bit.trans(WORD, *map(self._after, range(WORD)), *map(self._before, range(WORD)))
+
+    def _column(self, access: Any, registers: RegisterFile, word: Any, words: Any) -> None:
+        address = word + self._rows
+        for row in range(WORD):
+            access(registers(row), address)
+            instructions.addint(address, address, words)
+
+    def _entries(self, word: Any, index_address: Any) -> list[Any]:
+        """The table addresses that the indices of 64 lanes name."""
+        bit.ldmcbi(self._indices(0, WORD), index_address + word * WORD)
+        table = regint(self._table)
+        addresses = [regint() for _ in range(WORD)]
+        for lane, address in enumerate(addresses):
+            bit.convcbit(address, self._indices(lane))
+            instructions.addint(address, address, table)
+        return addresses
+
+    def _to_table(self, words: Any) -> None:
+        def body(word: Any) -> None:
+            self._column(bit.ldmsbi, self._before, word, words)
+            self._transpose()
+            bit.stmsbi(self._after(0, WORD), word * WORD + (self._table + 1))
+
+        self._clear_entry(regint(self._table))
+        repeat(words, body)
+
+    def _gather(self, words: Any, index_address: Any) -> None:
+        def body(word: Any) -> None:
+            for lane, address in enumerate(self._entries(word, index_address)):
+                bit.ldmsbi(self._before(lane), address)
+            self._transpose()
+            self._column(bit.stmsbi, self._after, word, words)
+
+        repeat(words, body)
+
+    def _clear_entry(self, address: Any) -> None:
+        bit.convcint(self._indices(0), regint(0))
+        bit.convcbit2s(WORD, self._spare(0), self._indices(0))
+        bit.stmsbi(self._spare(0), address)
+
+    def _clear_table(self, words: Any) -> None:
+        self._clear_entry(regint(self._table))
+        repeat(words * WORD, lambda lane: bit.stmsbi(self._spare(0), lane + (self._table + 1)))
+
+    def _scatter(self, words: Any, index_address: Any) -> None:
+        def body(word: Any) -> None:
+            self._column(bit.ldmsbi, self._before, word, words)
+            self._transpose()
+            for lane, address in enumerate(self._entries(word, index_address)):
+                bit.ldmsbi(self._spare(0), address)
+                bit.xors(WORD, self._spare(1), self._spare(0), self._after(lane))
+                bit.stmsbi(self._spare(1), address)
+
+        repeat(words, body)
+
+    def _from_table(self, words: Any) -> None:
+        def body(word: Any) -> None:
+            bit.ldmsbi(self._before(0, WORD), word * WORD + (self._table + 1))
+            self._transpose()
+            self._column(bit.stmsbi, self._after, word, words)
+
+        repeat(words, body)

@@ -1,0 +1,15 @@
+import pytest
+
+from harness.engines.mpspdz.installation import Installation
+from harness.errors import UserError
+
+
+def pytest_runtest_setup(item):
+    """`@pytest.mark.mpspdz("mascot")` skips unless MP-SPDZ and the machines named are installed."""
+    for marker in item.iter_markers("mpspdz"):
+        try:
+            installation = Installation.find()
+            for protocol in marker.args:
+                installation.machine(protocol)
+        except UserError as error:
+            pytest.skip(f"needs MP-SPDZ: {error}")
