@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mpc_programs.circuit.graph import Representation
 from mpc_programs.modes import Aead, Mac
 
 LONGEST = 2**32 - 1  # the project's cap, where a scheme has no lower limit
@@ -31,6 +32,10 @@ class Scheme:
     @property
     def insecure(self) -> bool:
         return self.name.endswith("-artifact")
+
+    def check_representation(self, representation: Representation) -> None:
+        if representation == "cells" and not self.mode.has_cells:
+            raise ValueError(f"{self.name} has no form in cells, which SKINNY, ForkSkinny and AES have; use bits")
 
     def check_key(self, key: bytes) -> None:
         """Like the other checks, this raises ValueError with a reason that quotes no secret."""

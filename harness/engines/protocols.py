@@ -7,6 +7,7 @@ from harness.names import look_up
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.graph import Optimization, Representation
 from mpc_programs.mpspdz.layout import Domain
+from mpc_programs.scheme import Scheme
 
 _KIB, _MIB = 1 << 10, 1 << 20
 
@@ -52,6 +53,19 @@ class Protocol:
             raise UserError(
                 f"{self.name} takes {self.party_range} parties, not {parties}; "
                 f"share the keys again{f' or use one of {others}' if others else ''}"
+            )
+
+    def check_scheme(self, scheme: Scheme, representation: Representation = "bits") -> None:
+        """Raises UserError unless this protocol can run the scheme in this representation."""
+        self.target(representation)
+        try:
+            scheme.check_representation(representation)
+        except ValueError as error:
+            raise UserError(str(error)) from None
+        if scheme.mode.prime and self.domain != "field":
+            others = ", ".join(other.name for other in PROTOCOLS.values() if other.domain == "field")
+            raise UserError(
+                f"{scheme.name} computes modulo a prime, which the protocol {self.name} cannot; use one of {others}"
             )
 
     def target(self, representation: Representation = "bits", optimize: Optimization = "gates") -> Target:

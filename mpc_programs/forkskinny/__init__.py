@@ -23,6 +23,8 @@ class ForkSkinny:
     trunk_rounds: int
     leg_rounds: int
 
+    has_cells = True
+
     @property
     def _leg0_end(self) -> int:
         return self.trunk_rounds + self.leg_rounds

@@ -13,6 +13,12 @@ class Mode:
     """What a mode can say about public data, beyond the sizes and limits in its table row."""
 
     serial = False  # whether checking a record takes more rounds with every block
+    prime: int | None = None  # the modulus, for a mode that computes in a prime field
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether it runs under the representation `cells`. A mode built on a `cipher` does if that one does."""
+        return bool(getattr(getattr(self, "cipher", None), "has_cells", False))
 
     def refusal(self, ad_length: int, message_length: int) -> str | None:
         """Why these lengths are not allowed, if they are not."""

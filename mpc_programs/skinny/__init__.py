@@ -14,6 +14,8 @@ class Skinny:
     tweak_bytes: int
     rounds: int
 
+    has_cells = True
+
     def expand(self, key: Bits) -> Key:
         return [key]
 
