@@ -11,6 +11,8 @@ _TAG_BYTES = 24
 
 
 class BabySonic(Sonic):
+    serial = True
+
     def tag(self, keys: Keys, nonce: Bits, message: Text) -> Bits:
         def step(pieces: Pieces, state: Bits) -> Bits:
             data = blocks.read(pieces, message)

@@ -10,6 +10,8 @@ from mpc_programs.modes import Mac
 
 
 class Cmac(Mac):
+    serial = True
+
     def tag(self, keys: Keys, nonce: Bits, message: Text) -> Bits:
         keys = keys.derive(aes.expand)
         chain = ChainKeys(keys)

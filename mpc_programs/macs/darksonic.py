@@ -10,6 +10,8 @@ from mpc_programs.macs.sonikku import KEY_BYTES, Sonic, cleared, final_use
 
 
 class DarkSonic(Sonic):
+    serial = True
+
     def tag(self, keys: Keys, nonce: Bits, message: Text) -> Bits:
         keys = keys.derive(self.derive)
         n = self.n

@@ -13,6 +13,8 @@ from mpc_programs.modes import Mac
 
 
 class PcMac(Mac):
+    serial = True
+
     def __init__(self, d: int) -> None:
         self.d = d
 

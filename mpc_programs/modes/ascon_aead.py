@@ -27,6 +27,8 @@ def _absorb(state: Bits, ad: Text) -> Bits:
 
 
 class AsconAead(Aead):
+    serial = True
+
     def _run(self, keys: Keys, nonce: Bits, ad: Text, text: Text, decrypting: bool) -> tuple[SlicedText, Bits]:
         """The text with the keystream added, and the tag."""
         parts = []

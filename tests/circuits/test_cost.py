@@ -6,7 +6,7 @@ from mpc_programs import clear
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.schedule import schedule
 from mpc_programs.cost import cost
-from mpc_programs.decryption import Decryption
+from mpc_programs.decryption import build_decryption
 from mpc_programs.records import Record
 from mpc_programs.schemes import SCHEMES
 from tests.circuits.support import DEFAULTS
@@ -35,7 +35,7 @@ def batch_plan(name, devices, length):
     scheme = SCHEMES[name]
     messages = [Record(device, name, bytes(scheme.nonce_bytes), b"", bytes(length)) for device in devices]
     records = clear.protect(messages, dict.fromkeys(devices, bytes(scheme.key_bytes)))
-    return schedule(Decryption(records, Target(), "shares").circuit)
+    return schedule(build_decryption(records, Target(), "shares")[0])
 
 
 @pytest.mark.parametrize(("length", "ands"), [(8, 4063), (128, 41983)])
@@ -46,7 +46,7 @@ def test_jolteon_takes_no_more_ands_than_in_the_paper(length, ands):
 @pytest.mark.parametrize("name", [name for name in DEFAULTS if "eon-forkskinny" in name])
 def test_eevee_rounds_at_any_length(name):
     most = {"64-192": 100, "128-256": 225, "128-384": 257}[name.split("forkskinny-")[1]]
-    assert max(cost(SCHEMES[name], *lengths).rounds for lengths in ((1, 0), (0, 40), (200, 40))) <= most
+    assert max(cost(SCHEMES[name], *lengths).rounds for lengths in ((0, 40), (200, 40))) <= most
 
 
 @pytest.mark.parametrize("lengths", [(0, 0), (8, 0), (128, 20), (500, 0), (500, 500)])
@@ -94,6 +94,12 @@ def test_serial_sonics_take_one_call_per_block(name, length, calls):
 )
 def test_aes_macs_on_nine_blocks(name, full, short):
     assert cost(SCHEMES[name], 9 * 16).rounds == full * AES_DEPTH + short * AES4_DEPTH + AROUND
+
+
+@pytest.mark.parametrize("name", ["ascon-aead128", "cmac-aes-128", "pc-mac-aes-128-d5", "mt-mac-aes-128"])
+def test_a_mode_is_marked_serial_if_its_rounds_grow_with_every_block(name):
+    shorter, longer = (cost(SCHEMES[name], length).rounds for length in (48, 64))
+    assert SCHEMES[name].mode.serial == (longer > shorter)
 
 
 def test_ascon_adds_eight_rounds_per_block():

@@ -41,8 +41,8 @@ def test_encryption_of_secret_messages_under_secret_keys(name):
     outputs = evaluate(schedule(circuit), secrets | blocks)
 
     assert [row.tobytes() for row in outputs["tag"]] == [record.tag for record in expected]
-    parts = [outputs[str(number)] for number in range(len(ciphertext.parts))]
-    assert ciphertext.strings(parts) == [record.payload for record in expected]
+    parts = [(cut, Bits.from_bytes(outputs[str(number)])) for number, (cut, _) in enumerate(ciphertext.parts)]
+    assert SlicedText(ciphertext.lengths, parts).strings() == [record.payload for record in expected]
 
 
 def run_bristol(lines, cases):
