@@ -1,10 +1,18 @@
 """Small circuits that several schemes need."""
 
+from mpc_programs.circuit import masked
 from mpc_programs.circuit.bits import Bits
+
+
+def _all_four(a: Bits, b: Bits, c: Bits, d: Bits) -> list[Bits]:
+    return [a & b & c & d]
 
 
 def all_set(bits: Bits) -> Bits:
     """One row: the AND of all rows, as a balanced tree."""
+    while len(bits) >= 4 and masked.applies_to(bits):
+        whole = len(bits) // 4 * 4
+        bits = Bits.join([*masked.in_one_round(_all_four, bits[:whole].split(4)), bits[whole:]])
     while len(bits) > 1:
         half = len(bits) // 2
         bits = Bits.join([bits[:half] & bits[half : 2 * half], bits[2 * half :]])

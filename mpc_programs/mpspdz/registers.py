@@ -16,7 +16,16 @@ from mpc_programs.circuit.packing import WORD
 
 
 class _Register(Tape.Register):  # type: ignore[misc]
+    """One mention of a register. The compiler takes a second write to the same object for a mistake, and the
+    constructor of its own class, which prepares for allocation, would be most of the time to compile."""
+
+    __slots__ = ("i",)
     n = unit = WORD  # the checks of the bit instructions ask for these
+    vector = duplicates = ()
+    caller = None
+
+    def __init__(self, kind: str, tape: Any, size: int, number: int) -> None:
+        self.reg_type, self.program, self.size, self.i = kind, tape, size, number
 
 
 class RegisterFile:
@@ -26,13 +35,10 @@ class RegisterFile:
         self._kind = kind
         self._tape = Program.prog.curr_tape
         self._base = self._tape.new_reg(kind, size=max(size, 1)).i
-        self._known: dict[tuple[int, int], Any] = {}
 
     def __call__(self, offset: int, size: int = 1) -> Any:
         """Only memory and print instructions look at the size. The others take a number of bits."""
-        if (offset, size) not in self._known:
-            self._known[offset, size] = _Register(self._kind, self._tape, size=size, i=self._base + offset)
-        return self._known[offset, size]
+        return _Register(self._kind, self._tape, size, self._base + offset)
 
 
 def repeat(count: Any, body: Callable[[Any], None]) -> None:
