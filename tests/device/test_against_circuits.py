@@ -23,7 +23,7 @@ def test_the_firmware_has_every_default_scheme_and_no_forgeable_one():
     assert not [name for name in SCHEMES if name.endswith("-artifact")]
 
 
-@pytest.mark.parametrize("name", map(in_both, SCHEMES))
+@pytest.mark.parametrize("name", [in_both(name) for name in SCHEMES])
 def test_c_and_circuits_agree_on_random_inputs(host, name):
     rng, scheme, descriptor = random.Random(name), CIRCUITS[name], host.descriptor(name)
     assert (descriptor.key_bytes, descriptor.tag_bytes) == (scheme.key_bytes, scheme.tag_bytes)

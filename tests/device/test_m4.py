@@ -6,12 +6,12 @@ from harness.device import PROFILES, open_device
 from harness.device.m4 import EmulatedScheme, measure
 from harness.device.machine import BUFFERS
 from harness.errors import UserError
-from tests.device.support import COMPILERS, JOLTEON, SCHEMES, sample
+from tests.device.support import COMPILERS, COMPILERS_BY_SUITE, JOLTEON, SCHEMES, sample
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("compiler", COMPILERS_BY_SUITE)
 def test_vectors(compiler, profile, scheme):
     emulated = EmulatedScheme(scheme, profile, compiler)
     descriptor, call = emulated.descriptor, emulated.machine.call
