@@ -1,0 +1,1 @@
+"""Statistics on decrypted shares, sealed to an owner. docs/analysis.md describes them."""

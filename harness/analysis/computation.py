@@ -1,0 +1,112 @@
+"""One batch from records to sealed result, as a single circuit, so that no share of a plaintext leaves a run."""
+
+import hashlib
+import json
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.analysis.sealed import COUNTER_BYTES, MOST_BYTES, Header
+from harness.analysis.spec import Analysis
+from harness.errors import UserError
+from harness.formats.keys import Holder
+from harness.names import quoted
+from mpc_programs.analysis.quantities import slot_bytes
+from mpc_programs.analysis.readings import first_valid, gather
+from mpc_programs.analysis.sealing import PART_BYTES, seal, sealed_parts
+from mpc_programs.analysis.statistics import Tree, summarise
+from mpc_programs.circuit import Bits, Circuit, Target
+from mpc_programs.circuit.packing import Planes
+from mpc_programs.circuit.schedule import schedule
+from mpc_programs.decryption import KEYS, ONLINE, Readout, check_groups, input_device_keys, input_keys, publish_verdicts
+from mpc_programs.records import Record, grouped
+from mpc_programs.schemes import SCHEMES
+
+
+@dataclass(frozen=True)
+class Finished:
+    valid: list[bool]
+    counted: list[bool]  # valid, and the first such with its device and nonce
+    sealed: bytes
+
+
+def batch_identifier(records: Sequence[Record]) -> str:
+    """A hash of the records in their order."""
+    digest = hashlib.sha256(b"transcipher batch")
+    for device, scheme, *data in records:
+        parts = [device.encode(), scheme.encode(), *data]
+        digest.update(struct.pack(">6I", *map(len, parts)) + b"".join(parts))
+    return digest.hexdigest()
+
+
+def _nonce(counter: int, salt: bytes, size: int) -> bytes:
+    if not 0 <= counter < 1 << 8 * COUNTER_BYTES:
+        raise ValueError(f"the nonce counter must be below 2^{8 * COUNTER_BYTES}")
+    return (counter.to_bytes(COUNTER_BYTES, "big") + hashlib.sha256(b"transcipher nonce" + salt).digest())[:size]
+
+
+class Computation:
+    """Deterministic in its arguments. The records must be well-formed and pass `analysis.check`.
+
+    Distinct counters give distinct nonces whatever the salts are. The salt parts counters that may have been equal.
+    """
+
+    def __init__(
+        self,
+        records: Sequence[Record],
+        analysis: Analysis,
+        owner: Holder,
+        nonce_counter: int,
+        target: Target,
+        nonce_salt: bytes = b"",
+    ) -> None:
+        if owner.role != "owner":
+            raise UserError(f"{quoted(owner.device)} is a device, not an owner")
+        for record in records:
+            analysis.check(record)
+        self._records, scheme = records, SCHEMES[owner.scheme]
+        keys = [analysis.group_of(record) for record in records]
+        numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+        tree = Tree(np.array([numbers[key] for key in keys])) if records else None
+        self.header = header = Header(
+            owner.device,
+            owner.scheme,
+            json.loads(analysis.canonical()),
+            batch_identifier(records),
+            [analysis.label(*key) for key in numbers],
+            len(tree.levels) if tree else 0,
+            _nonce(nonce_counter, nonce_salt, scheme.nonce_bytes),
+        )
+        size = slot_bytes(analysis.quantities, header.levels)
+        self._parts = parts = max(1, -(-len(numbers) * size // PART_BYTES))
+        if (
+            parts > header.most_parts
+            or len(header.dumps(b"")) + 2 * parts * (PART_BYTES + scheme.tag_bytes) > MOST_BYTES
+        ):
+            raise UserError(
+                f"the result for {len(numbers)} groups is too large to seal; ask for fewer groups or outputs"
+            )
+
+        circuit, groups = Circuit(target), list(grouped(records))
+        circuit.begin_phase(KEYS)
+        device_keys = input_device_keys(circuit, groups)
+        owner_key = input_keys(circuit, scheme, [owner.device], role="owner")
+        circuit.begin_phase(ONLINE)
+        checked = check_groups(groups, device_keys)
+        publish_verdicts(circuit, checked)
+        slots = Bits.zeros(8 * size, 1)
+        if tree:
+            readings = gather(records, checked, analysis.message_bytes)
+            slots = summarise(readings, tree, analysis.quantities, analysis.min_group_size)
+        seal(circuit, scheme, owner_key, slots, header.nonces(parts), header.ads(parts))
+
+        self._readout = Readout(checked)
+        self.plan = schedule(circuit)
+        self.context = header.digest()
+
+    def finish(self, outputs: Mapping[str, Planes]) -> Finished:
+        """From any party's `Report.outputs`."""
+        valid = self._readout.verdicts(outputs).tolist()
+        return Finished(valid, first_valid(self._records, valid), self.header.dumps(sealed_parts(outputs, self._parts)))

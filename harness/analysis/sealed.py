@@ -1,0 +1,161 @@
+"""Sealed results: one line of JSON with a public header, and parts that only the owner's key opens.
+
+The associated data of a part is a hash of the whole header, the part's position and the number of parts.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from harness import limits
+from harness.analysis.outputs import Value
+from harness.analysis.spec import Analysis
+from harness.errors import UserError
+from harness.formats.jsonl import Fields, hex_field, text_field
+from harness.formats.keys import KeyFile
+from harness.formats.text import encoding_of
+from harness.names import quoted
+from mpc_programs import clear
+from mpc_programs.analysis.quantities import read_slot, slot_bytes
+from mpc_programs.analysis.sealing import PART_BYTES
+from mpc_programs.records import Record
+from mpc_programs.schemes import SCHEMES
+
+FORMAT, VERSION = "transcipher-sealed-result", 1
+COUNTER_BYTES = 4  # a nonce starts with them; the number of a part is XORed into the rest
+MOST_BYTES = 4 * limits.LINE_CHARACTERS
+
+
+class Tampered(UserError):
+    exit_status = 1
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"the sealed result was altered, or is for another key: {reason}")
+
+
+@dataclass(frozen=True)
+class Header:
+    owner: str
+    scheme: str
+    analysis: Fields
+    batch: str  # SHA-256 of the records
+    groups: list[str]  # those with a well-formed record, whether it counted or not
+    levels: int  # no group has more than 2^levels records
+    nonce: bytes
+
+    def fields(self) -> Fields:
+        return {"format": FORMAT, "version": VERSION} | asdict(self) | {"nonce": self.nonce.hex()}
+
+    def digest(self) -> bytes:
+        return hashlib.sha256(json.dumps(self.fields(), sort_keys=True).encode()).digest()
+
+    @property
+    def most_parts(self) -> int:
+        return 1 << 8 * (len(self.nonce) - COUNTER_BYTES)
+
+    def nonces(self, count: int) -> list[bytes]:
+        first = int.from_bytes(self.nonce, "big")
+        return [(first ^ part).to_bytes(len(self.nonce), "big") for part in range(count)]
+
+    def ads(self, count: int) -> list[bytes]:
+        digest = self.digest()
+        return [hashlib.sha256(b"%s %d of %d" % (digest, part, count)).digest() for part in range(count)]
+
+    def dumps(self, parts: bytes) -> bytes:
+        return json.dumps(self.fields() | {"ciphertext": parts.hex()}).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class Opened:
+    header: Header
+    analysis: Analysis
+    groups: dict[str, dict[str, Value]]  # without those that were withheld
+
+    @property
+    def withheld(self) -> int:
+        return len(self.header.groups) - len(self.groups)
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.groups if self.analysis.grouped else self.groups.get("", dict.fromkeys(self.analysis.outputs))
+
+
+def _parse(data: bytes) -> tuple[Header, bytes]:
+    if len(data) > MOST_BYTES:
+        raise UserError(f"a sealed result has at most {MOST_BYTES} bytes")
+    text = data.decode(encoding_of(data[:4]), "replace").strip("\ufeff\x1a \t\r\n")
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        if FORMAT in text:
+            raise Tampered("it is not one JSON object") from None
+        fields = None
+    if isinstance(fields, list) and len(fields) == 1:
+        fields = fields[0]
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise UserError("this is not a sealed result; `transcipher analyze` makes those")
+    if type(version := fields.get("version")) is not int or version != VERSION:
+        raise UserError(f"format version {quoted(version)} is unknown; a newer transcipher may read it")
+    analysis, groups, levels = (fields.get(name) for name in ("analysis", "groups", "levels"))
+    try:
+        if not (isinstance(analysis, dict) and isinstance(groups, list) and type(levels) is int):
+            raise ValueError("`analysis`, `groups` or `levels` is missing or of the wrong type")
+        owner, scheme = text_field(fields, "owner"), text_field(fields, "scheme")
+        header = Header(
+            owner, scheme, analysis, hex_field(fields, "batch").hex(), groups, levels, hex_field(fields, "nonce")
+        )
+        header.digest()
+        return header, hex_field(fields, "ciphertext")
+    except ValueError as error:
+        raise Tampered(str(error)) from None
+    except RecursionError:
+        raise Tampered("it is nested too deeply") from None
+
+
+def batch_of(data: bytes) -> str:
+    """The public identifier of a result's batch, in hexadecimal. Only opening the result shows that it is genuine."""
+    return _parse(data)[0].batch
+
+
+def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
+    holder = keys.holders.get(header.owner)
+    if holder is None or holder.role != "owner":
+        raise UserError(f"the result is sealed for {quoted(header.owner)}, and the key file has no such owner")
+    scheme = SCHEMES[holder.scheme]
+    size = PART_BYTES + scheme.tag_bytes
+    count, rest = divmod(len(ciphertext), size)
+    if header.scheme != scheme.name or len(header.nonce) != scheme.nonce_bytes:
+        raise Tampered(f"the owner's key is for {scheme.name}")
+    if rest or not 0 < count <= header.most_parts:
+        raise Tampered("its length is wrong")
+    parts = (ciphertext[start : start + size] for start in range(0, len(ciphertext), size))
+    records = [
+        Record(holder.device, scheme.name, nonce, ad, part[:PART_BYTES], part[PART_BYTES:])
+        for nonce, ad, part in zip(header.nonces(count), header.ads(count), parts, strict=True)
+    ]
+    messages = clear.check(records, keys.keys)
+    if None in messages:
+        raise Tampered("a tag is wrong")
+    return b"".join(filter(None, messages))
+
+
+def unseal(data: bytes, keys: KeyFile) -> Opened:
+    """Nothing in the header is interpreted before every tag has been checked."""
+    header, ciphertext = _parse(data)
+    slots = _decrypt(header, ciphertext, keys)
+    analysis = Analysis.model_validate(header.analysis)
+    size, groups = slot_bytes(analysis.quantities, header.levels), {}
+    for number, label in enumerate(header.groups):
+        if known := read_slot(slots[number * size : (number + 1) * size], analysis.quantities, header.levels):
+            groups[label] = {text: output.value(known) for text, output in analysis.parsed.items()}
+    return Opened(header, analysis, groups)
+
+
+def open_sealed(data: bytes, keys: KeyFile) -> dict[str, Any]:
+    """The values by output or, if the analysis has groups, such an object by group.
+
+    A group below the minimum size is left out; without groups, every value is then None. Raises `Tampered`, or another
+    UserError for what is no sealed result for these keys.
+    """
+    return unseal(data, keys).result

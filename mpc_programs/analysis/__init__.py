@@ -1,0 +1,1 @@
+"""Circuits that go on from decryption: statistics by group, and their encryption for an owner."""

@@ -1,0 +1,57 @@
+"""A batch decrypted into one lane per record, and which of its records count."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import xor
+
+import numpy as np
+
+from mpc_programs.circuit import Bits
+from mpc_programs.circuit.packing import NO_LANE
+from mpc_programs.decryption import Checked
+from mpc_programs.records import Record
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Lanes are in the order of the batch. The messages of records that do not count are not yet zero."""
+
+    messages: Bits
+    counted: Bits
+
+
+def first_valid(records: Sequence[Record], valid: Sequence[bool]) -> list[bool]:
+    """What `Readings.counted` holds, worked out from the opened verdicts."""
+    first: dict[tuple[str, bytes], int] = {}
+    return [
+        accepted and first.setdefault((record.device, record.nonce), position) == position
+        for position, (record, accepted) in enumerate(zip(records, valid, strict=True))
+    ]
+
+
+def first_valid_bits(records: Sequence[Record], valid: Bits) -> Bits:
+    """A prefix OR along the copies of each (device, nonce), by pointer jumping. Without copies it has no gates."""
+    copies = defaultdict(list)
+    for position, record in enumerate(records):
+        copies[record.device, record.nonce].append(position)
+    previous = np.full(len(records), NO_LANE)
+    for positions in copies.values():
+        if len(positions) > 1:
+            previous[positions[1:]] = positions[:-1]
+    earlier, reach, longest = valid.take(previous), 1, max(map(len, copies.values()))
+    while reach < longest - 1:
+        earlier |= earlier.take(previous)
+        previous, reach = np.where(previous >= 0, previous[previous], NO_LANE), 2 * reach
+    return valid & ~earlier
+
+
+def gather(records: Sequence[Record], checked: Sequence[Checked], size: int) -> Readings:
+    """For one or more records, all with messages of `size` bytes."""
+    placed = []
+    for result in checked:
+        assert result.message is not None
+        placed.append(Bits.join([result.verdict, result.message.head(size)]).fold(result.group.positions, len(records)))
+    both = reduce(xor, placed)
+    return Readings(both[1:], first_valid_bits(records, both[0]))
