@@ -15,10 +15,18 @@ from mpc_programs.circuit import Target
 from mpc_programs.circuit.schedule import schedule
 from mpc_programs.decryption import Readout, Release, build_decryption
 from mpc_programs.records import Record
+from mpc_programs.scheme import Scheme
+from mpc_programs.schemes import SCHEMES
 
 Advance = Callable[[float], None]  # told of progress, in records
 
 WRONG_TAG = "the tag is wrong"
+
+
+def device_schemes(cluster: Cluster) -> list[Scheme]:
+    """The schemes that records for this cluster can have."""
+    holders = cluster.sharing.holders.values()
+    return [SCHEMES[name] for name in sorted({holder.scheme for holder in holders if holder.role == "device"})]
 
 
 class Outcome(NamedTuple):
@@ -44,7 +52,12 @@ class Decryptor:
     advance: Advance = lambda records: None
     stats: Stats = field(default_factory=Stats)
 
+    def __post_init__(self) -> None:
+        self.cluster.protocol.check_any_scheme(device_schemes(self.cluster), self.target.representation)
+
     def _run(self, records: Sequence[Record]) -> tuple[Readout, list[bool], Sequence[bytes | None]]:
+        for name in sorted({record.scheme for record in records}):
+            self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
         circuit, readout = build_decryption(records, self.target, self.release)
         job = self.cluster.prepare(schedule(circuit))
         heartbeat = partial(self.advance, len(records) / max(job.plan.rounds, 1))
@@ -73,4 +86,5 @@ class Decryptor:
 
     def decrypt(self, lines: Iterable[Line]) -> Iterator[list[Outcome]]:
         """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded."""
-        return map(self.decrypt_chunk, chunked(lines, self.cluster.protocol.chunk_bytes))
+        size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), self.target.representation)
+        return map(self.decrypt_chunk, chunked(lines, size))

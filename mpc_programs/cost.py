@@ -23,13 +23,33 @@ class Cost:
     and_gates: int  # tag check included, key check not
     rounds: int  # the circuit's depth, plus input and opening
 
+    def __str__(self) -> str:
+        return f"{self.and_gates:,} AND gates, {self.rounds} rounds"
+
+
+@dataclass(frozen=True)
+class FieldCost(Cost):
+    """Under `cells`, and for a scheme on a prime field. `and_gates` counts every product of two secrets."""
+
+    multiplications: int  # those of them that take a triple in the field
+
+    def __str__(self) -> str:
+        on_bits = self.and_gates - self.multiplications
+        gates = f", {on_bits:,} AND gates" if on_bits else ""
+        return f"{self.multiplications:,} multiplications{gates}, {self.rounds} rounds"
+
 
 def cost(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target | None = None) -> Cost:
     """Raises ValueError if the scheme refuses these lengths."""
+    target = target or Target()
+    scheme.check_representation(target.representation)
     message = Record("", scheme.name, bytes(scheme.nonce_bytes), bytes(ad_bytes), bytes(message_bytes))
     records = clear.protect([message], {"": bytes(scheme.key_bytes)})
-    target = replace(target or Target(), malicious=False, local_shares=True)
+    cheap_openings = target.cheap_openings and target.representation == "bits"  # cells run under mascot alone
+    target = replace(target, malicious=False, local_shares=True, cheap_openings=cheap_openings)
     plan = schedule(build_decryption(records, target, "shares")[0])
+    if plan.fields:
+        return FieldCost(plan.and_gates(), plan.rounds, plan.multiplications())
     return Cost(plan.and_gates(), plan.rounds)
 
 
@@ -41,6 +61,10 @@ def export(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target
     The format has no public wires, so the file has more ANDs than `cost` counts.
     """
     scheme.check_lengths(scheme.nonce_bytes, ad_bytes, message_bytes)
+    if scheme.mode.prime:
+        raise ValueError(f"{scheme.name} computes modulo a prime, so it has no circuit in Bristol Fashion")
+    if target and target.representation == "cells":
+        raise ValueError("Bristol Fashion holds Boolean gates, not cells; export the representation bits")
     circuit = Circuit(replace(target or Target(), cheap_openings=False))
     sizes = [scheme.key_bytes, scheme.nonce_bytes, ad_bytes, message_bytes, scheme.tag_bytes]
     inputs = [(name, 8 * size) for name, size in zip(("key", "nonce", "ad", "payload", "tag"), sizes, strict=True)]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from mpc_programs import keycheck
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Circuit, SlicedText, Target
+from mpc_programs.circuit.cells import forced_to_bits
 from mpc_programs.circuit.effects import abort_if, keep_shares, publish
 from mpc_programs.circuit.packing import Flags, Planes, unpack_flags
 from mpc_programs.records import Group, Record, grouped, numbered
@@ -23,10 +24,13 @@ Release: TypeAlias = Literal["nothing", "shares", "plaintext"]
 
 def input_keys(circuit: Circuit, scheme: Scheme, devices: Sequence[str], role: str = "device") -> Bits:
     """Keys with one lane per device. Call this in the phase KEYS, which ends before anything else is opened."""
+    scheme.check_representation(circuit.target.representation)
     rows = 8 * scheme.key_bytes
     if not circuit.target.malicious:
         return Bits.private(circuit, rows, devices)
     encoded = Bits.private(circuit, rows + 8 * keycheck.CODE_BYTES, devices)
+    if circuit.field:
+        encoded = forced_to_bits(encoded)
     abort_if(circuit, KEY_CHECK_FAILED, ~keycheck.is_intact(encoded, keycheck.context(devices, scheme.name, role)))
     return encoded[:rows]
 
@@ -105,8 +109,8 @@ class Readout:
 
 def build_decryption(records: Sequence[Record], target: Target, release: Release) -> tuple[Circuit, Readout]:
     """The circuit for one batch of well-formed records."""
-    circuit = Circuit(target)
     groups = list(grouped(records))
+    circuit = Circuit(replace(target, cell_degree=max((group.scheme.mode.cell_degree for group in groups), default=0)))
     circuit.begin_phase(KEYS)
     keys = input_device_keys(circuit, groups)
     circuit.begin_phase(ONLINE)

@@ -34,7 +34,7 @@ class Scheme:
         return self.name.endswith("-artifact")
 
     def check_representation(self, representation: Representation) -> None:
-        if representation == "cells" and not self.mode.has_cells:
+        if representation == "cells" and not self.mode.cell_degree:
             raise ValueError(f"{self.name} has no form in cells, which SKINNY, ForkSkinny and AES have; use bits")
 
     def check_key(self, key: bytes) -> None:

@@ -72,4 +72,4 @@ def cost(
     if bristol and lines:
         with bristol.open("w") as file:
             file.writelines(f"{line}\n" for line in lines)
-    typer.echo(json.dumps(asdict(result)) if as_json else f"{result.and_gates:,} AND gates, {result.rounds} rounds")
+    typer.echo(json.dumps(asdict(result)) if as_json else result)

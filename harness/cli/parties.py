@@ -19,6 +19,7 @@ def local_parties(
     """A running cluster whose engine and threat model have been stated, and the figures to be written at the end."""
     started = time.perf_counter()
     from harness.cli.console import say
+    from harness.decryption import device_schemes
     from harness.engines.cluster import Cluster, local_hosts
     from harness.engines.protocols import protocol_named
     from harness.formats.keys import refuse_insecure
@@ -28,6 +29,7 @@ def local_parties(
         chosen = protocol_named(protocol)
         cluster = stack.enter_context(Cluster(local_hosts(shares), chosen, timeout=timeout))
         refuse_insecure((holder.scheme for holder in cluster.sharing.holders.values()), allow_insecure)
+        chosen.check_any_scheme(device_schemes(cluster))
         file = stack.enter_context(stats_file.open("w")) if stats_file else None  # fails before the work, not after
         say(chosen.describe(cluster.sharing.parties))
         stats = Stats()

@@ -1,5 +1,6 @@
 """The table of protocols. Each but `embedded` is the MP-SPDZ machine NAME-party.x."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from harness.errors import UserError
@@ -10,6 +11,7 @@ from mpc_programs.mpspdz.layout import Domain
 from mpc_programs.scheme import Scheme
 
 _KIB, _MIB = 1 << 10, 1 << 20
+_FIELD_CHUNK = 16 * _KIB  # an authenticated field element takes 32 bytes, whatever it holds
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,23 @@ class Protocol:
             raise UserError(
                 f"{scheme.name} computes modulo a prime, which the protocol {self.name} cannot; use one of {others}"
             )
+
+    def check_any_scheme(self, schemes: Iterable[Scheme], representation: Representation = "bits") -> None:
+        """Raises the first scheme's UserError if there are schemes and none of them can run."""
+        refusals = []
+        for scheme in schemes:
+            try:
+                return self.check_scheme(scheme, representation)
+            except UserError as error:
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
+        return None
+
+    def chunk_for(self, schemes: Iterable[Scheme], representation: Representation = "bits") -> int:
+        """`chunk_bytes`, or less where records of these schemes are computed on in a field."""
+        in_field = representation == "cells" or (self.domain == "field" and any(s.mode.prime for s in schemes))
+        return min(self.chunk_bytes, _FIELD_CHUNK) if in_field else self.chunk_bytes
 
     def target(self, representation: Representation = "bits", optimize: Optimization = "gates") -> Target:
         if representation == "cells" and self.name != "mascot":

@@ -85,7 +85,8 @@ class Bits:
 
     @staticmethod
     def random(circuit: Circuit, rows: int, lanes: int) -> Bits:
-        return Bits.of_wires(circuit, circuit.add(Op(Code.RANDOM, lanes, rows)), lanes)
+        code = Code.RANDOM_BIT if circuit.field else Code.RANDOM  # the parties' inputs to a field need not be bits
+        return Bits.of_wires(circuit, circuit.add(Op(code, lanes, rows)), lanes)
 
     @staticmethod
     def join(parts: Iterable[Bits]) -> Bits:

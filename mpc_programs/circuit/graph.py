@@ -6,6 +6,8 @@ the value of a wire, only on lane counts and index lists, so that one compiled p
 
 Callers hold literals: 2 * wire, plus 1 for the complement. Wire 0 is the constant zero. Complements therefore cost
 nothing until a gate other than XOR needs them.
+
+A wire may instead hold a field element in each lane. XOR and AND are then the field's sum and product.
 """
 
 from dataclasses import dataclass
@@ -29,6 +31,12 @@ class Target:
     malicious: bool = False  # parties may lie about their inputs, so key shares are checked
     cheap_openings: bool = True  # an opening takes one round, as an AND layer does
     local_shares: bool = True  # a party can turn its share of a wire into an XOR share without talking
+    cell_degree: int = 128  # under `cells`, every wire is in GF(2^cell_degree)
+
+
+def is_binary(field: int) -> bool:
+    """A field is named by its degree over GF(2), which is even, or by its odd prime order. 0 is packed bits."""
+    return field % 2 == 0
 
 
 class Code(IntEnum):
@@ -46,9 +54,18 @@ class Code(IntEnum):
     OUTPUT = 11  # every party reports clear wires under `label`
     KEEP = 12  # every party reports an XOR share of secret wires under `label`
     ABORT = 13  # the run fails with the reason `label` if any bit of the clear operand is set
+    # The rest need a field.
+    CONSTANT = 14  # clear wires holding `values`
+    RANDOM_BIT = 15  # 0 or 1, from preprocessing
+    OPEN_MASKED = 16  # of values under a uniform mask, so earlier work need not be checked first
+    SPLIT = 17  # the bit planes of clear elements, least significant first
+    EMBED = 18  # clear packed bits as elements
+    SQUARE = 19  # random elements and then their squares, from preprocessing
+    DABIT = 20  # random packed bits that are also shared modulo the prime in `values`
+    TWIN = 21  # that other sharing of a DABIT
 
 
-INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN})
+INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN, Code.OPEN_MASKED})
 
 
 @dataclass(slots=True, eq=False)
@@ -64,17 +81,21 @@ class Op:
     devices: tuple[str, ...] = ()
     first: int = 0  # its wires are first, first + 1, ...
     depth: int = 0  # communication rounds before its wires are known
+    field: int = 0  # see `is_binary`
+    values: tuple[int, ...] = ()
 
 
 class Circuit:
     def __init__(self, target: Target | None = None) -> None:
         self.target = target or Target()
+        self.field = self.target.cell_degree if self.target.representation == "cells" else 0  # of bits
         self.ops: list[Op] = []
         self.effects: list[Op] = []  # whatever these do not depend on is never computed
         self.phases: list[tuple[int, str]] = []  # (the depth after which it starts, name)
         self.producer: Indices = np.zeros(1024, np.int64)  # by wire, a position in `ops`
         self._depth: Indices = np.zeros(1024, np.int64)
         self._lifted: Indices = np.zeros(1024, np.int64)  # by wire: itself if secret, else its lifted copy or 0
+        self._constants: dict[tuple[tuple[int, ...], int, int], Indices] = {}
         self._wires = 1
         self._floor = 0
         self._deepest = 0
@@ -86,6 +107,7 @@ class Circuit:
 
     def add(self, op: Op, *, early: bool = False) -> Indices:
         """Append an operation and return its wires. An `early` one does not wait for the current phase."""
+        op.field = op.field or self.field
         op.depth = max([int(self._depth[wires].max()) for wires in op.operands], default=0)
         if op.code in INTERACTIVE:
             op.depth = max(op.depth, 0 if early else self._floor) + 1
@@ -108,19 +130,28 @@ class Circuit:
         self.add(Op(code, lanes, 0, (wires,), label=label))
         self.effects.append(self.ops[-1])
 
-    def gates(self, code: Code, lanes: int, *operands: Indices, clear: bool = False) -> Indices:
+    def gates(self, code: Code, lanes: int, *operands: Indices, clear: bool = False, field: int = 0) -> Indices:
         """One gate per position of the operands. Each is grouped by its own depth, so none waits for another."""
         depth = self._depth[operands[0]]
         for wires in operands[1:]:
             depth = np.maximum(depth, self._depth[wires])
         levels = set(depth.tolist())
         if len(levels) == 1:
-            return self.add(Op(code, lanes, len(depth), operands, clear))
+            return self.add(Op(code, lanes, len(depth), operands, clear, field=field))
         result = np.empty(len(depth), np.int64)
         for level in sorted(levels):
             rows = np.flatnonzero(depth == level)
-            result[rows] = self.add(Op(code, lanes, len(rows), tuple(wires[rows] for wires in operands), clear))
+            chosen = tuple(wires[rows] for wires in operands)
+            result[rows] = self.add(Op(code, lanes, len(rows), chosen, clear, field=field))
         return result
+
+    def constants(self, values: tuple[int, ...], lanes: int, field: int) -> Indices:
+        """Clear wires that hold elements known when the circuit is built."""
+        key = values, lanes, field
+        if key not in self._constants:
+            op = Op(Code.CONSTANT, lanes, len(values), clear=True, field=field, values=values)
+            self._constants[key] = self.add(op)
+        return self._constants[key]
 
     def is_clear(self, wires: Indices) -> Flags:
         result: Flags = self._lifted[wires] != wires

@@ -21,6 +21,11 @@ class Pool(NamedTuple):
 
     clear: bool
     lanes: int
+    field: int = 0
+
+
+def _pool(op: Op) -> Pool:
+    return Pool(op.clear, op.lanes, op.field)
 
 
 class Operand(NamedTuple):
@@ -35,7 +40,7 @@ class Instruction(NamedTuple):
 
     @property
     def pool(self) -> Pool:
-        return Pool(self.op.clear, self.op.lanes)
+        return _pool(self.op)
 
     def runs(self) -> Iterator[list[int]]:
         """[count, slot, slot of each operand] for each stretch in which all slots are consecutive."""
@@ -68,7 +73,16 @@ class Plan:
         return sum(1 for step in self.steps if step.exchange)
 
     def and_gates(self, phase: str | None = None) -> int:
+        """All products of two secrets, whether bits or field elements."""
         return sum(i.op.size * i.op.lanes for i in self.instructions(phase) if i.op.code is Code.AND)
+
+    def multiplications(self, phase: str | None = None) -> int:
+        """Those of the `and_gates` that take a triple in a field other than GF(2)."""
+        return sum(op.size * op.lanes for op, _, _ in self.instructions(phase) if op.code is Code.AND and op.field)
+
+    @property
+    def fields(self) -> list[int]:
+        return sorted({pool.field for pool in self.pools} - {0})
 
     @property
     def lane_counts(self) -> list[int]:
@@ -82,6 +96,8 @@ class Plan:
             digest.update(f"{step.phase} {len(step.local)} {len(step.exchange)}\n".encode())
             for op, slot, operands in step.local + step.exchange:
                 digest.update(f"{op.code} {op.clear} {space[op.lanes]} {op.size} {slot} {op.label}\n".encode())
+                if op.field or op.values:
+                    digest.update(f"{op.field} {op.values}\n".encode())
                 for pool, slots in operands:
                     digest.update(f"{pool.clear} {space[pool.lanes]} {len(slots)}\n".encode() + slots.tobytes())
         return digest.digest()
@@ -155,7 +171,7 @@ def schedule(circuit: Circuit) -> Plan:
     free: dict[tuple[Pool, int], list[int]] = defaultdict(list)
 
     def place(op: Op) -> Instruction:
-        pool = Pool(op.clear, op.lanes)
+        pool = _pool(op)
         if free[pool, op.size]:
             slot = free[pool, op.size].pop()
         else:
@@ -165,14 +181,14 @@ def schedule(circuit: Circuit) -> Plan:
         operands = []
         for wires in op.operands:
             source = circuit.ops[circuit.producer[wires[0]]]
-            operands.append(Operand(Pool(source.clear, source.lanes), slot_of[wires]))
+            operands.append(Operand(_pool(source), slot_of[wires]))
         return Instruction(op, slot, tuple(operands))
 
     def release(op: Op) -> None:
         for source in sources[op]:
             readers[source] -= 1
             if not readers[source]:
-                free[Pool(source.clear, source.lanes), source.size].append(int(slot_of[source.first]))
+                free[_pool(source), source.size].append(int(slot_of[source.first]))
 
     for phase, local, exchange in _order(circuit, sources):
         step = Step(phase, [], [])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.replay import replayed
+from mpc_programs.skinny.cells import CELL_DEGREE, rounds_for
 from mpc_programs.skinny.rounds import Rounds, round_constants
 
 _BRANCH_CONSTANT = {
@@ -23,7 +24,7 @@ class ForkSkinny:
     trunk_rounds: int
     leg_rounds: int
 
-    has_cells = True
+    cell_degree = CELL_DEGREE
 
     @property
     def _leg0_end(self) -> int:
@@ -34,7 +35,7 @@ class ForkSkinny:
 
     def _rounds(self, key: Key, tweak: Bits) -> Rounds:
         constants = round_constants(self._leg0_end + self.leg_rounds, forked=True)
-        return Rounds(self.block_bytes, Bits.join([*key, tweak]), constants)
+        return rounds_for(self.block_bytes, Bits.join([*key, tweak]), constants)
 
     def _leg1(self, rounds: Rounds, fork_state: Bits) -> Bits:
         state = rounds.add_constant(fork_state, _BRANCH_CONSTANT[self.block_bytes])

@@ -16,9 +16,9 @@ class Mode:
     prime: int | None = None  # the modulus, for a mode that computes in a prime field
 
     @property
-    def has_cells(self) -> bool:
-        """Whether it runs under the representation `cells`. A mode built on a `cipher` does if that one does."""
-        return bool(getattr(getattr(self, "cipher", None), "has_cells", False))
+    def cell_degree(self) -> int:
+        """The least n for which it runs in cells of GF(2^n), or 0 if it does not. By default that of its `cipher`."""
+        return int(getattr(getattr(self, "cipher", None), "cell_degree", 0))
 
     def refusal(self, ad_length: int, message_length: int) -> str | None:
         """Why these lengths are not allowed, if they are not."""

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mpc_programs.circuit.graph import Code
-from mpc_programs.circuit.packing import WORD, Planes, words_for
+from mpc_programs.circuit.graph import Code, is_binary
+from mpc_programs.circuit.packing import WORD, Planes, unpack_flags, words_for
 from mpc_programs.circuit.schedule import Instruction, Plan
 
 Domain: TypeAlias = Literal["ring", "field", "binary", "garbled"]
@@ -40,6 +40,11 @@ class Layout:
     @property
     def timers(self) -> dict[str, int]:
         return {phase: n for n, phase in enumerate(dict.fromkeys(step.phase for step in self.plan.steps), 1)}
+
+    @property
+    def machine_flags(self) -> list[str]:
+        """The options that select the plan's fields."""
+        return [x for field in self.plan.fields for x in ("--lg2" if is_binary(field) else "--prime", str(field))]
 
     def words(self, lanes: int) -> int:
         return words_for(self.capacity[lanes])
@@ -99,3 +104,8 @@ def private_input(planes: Planes, lanes: int) -> str:
     data = planes.tobytes()
     numbers = (data[8 * word : 8 * (word + words_for(bits))] for word, bits in input_spans(len(planes), lanes))
     return "".join(f"{int.from_bytes(number, 'little')}\n" for number in numbers)
+
+
+def element_input(planes: Planes, lanes: int) -> str:
+    """Like `private_input`, for a program that reads each bit as a field element."""
+    return "".join(np.where(unpack_flags(planes, lanes), "1\n", "0\n").ravel())

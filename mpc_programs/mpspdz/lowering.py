@@ -10,6 +10,7 @@ from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import WORD
 from mpc_programs.circuit.schedule import Instruction, Pool
 from mpc_programs.mpspdz import prologue
+from mpc_programs.mpspdz.fields import FieldLowering, involves_field
 from mpc_programs.mpspdz.layout import ROUND_MARK, Layout, spans
 from mpc_programs.mpspdz.registers import RegisterFile
 from mpc_programs.mpspdz.shuffle import Shuffler
@@ -23,7 +24,9 @@ class Lowering:
         self._files = {
             pool: RegisterFile("cb" if pool.clear else "sb", slots * layout.words(pool.lanes))
             for pool, slots in layout.plan.pools.items()
+            if not pool.field
         }
+        self._fields = FieldLowering(layout, self.row)
         self._shuffler = Shuffler(max(map(layout.words, layout.plan.lane_counts)))
         self._public = 0  # the address of the next instruction's public data
 
@@ -69,6 +72,8 @@ class Lowering:
     def _local(self, instruction: Instruction) -> None:
         op = instruction.op
         match op.code:
+            case _ if involves_field(instruction):
+                self._fields.local(instruction, self._public)
             case Code.PUBLIC:
                 bit.ldmcb(self.row(instruction.pool, instruction.slot, op.size), self._public)
             case Code.XOR:
@@ -109,6 +114,8 @@ class Lowering:
                 shuffler.load_row(row, self.row(instruction.pool, instruction.slot + start + row))
 
     def _exchange(self, layer: list[Instruction]) -> None:
+        self._fields.exchange([instruction for instruction in layer if instruction.op.field])
+        layer = [instruction for instruction in layer if not instruction.op.field]
         if inputs := [instruction for instruction in layer if instruction.op.code in _INPUTS]:
             self._input(inputs)
         for code, emit in ((Code.AND, bit.ands), (Code.OPEN, bit.reveal)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.replay import replayed
+from mpc_programs.skinny.cells import CELL_DEGREE, rounds_for
 from mpc_programs.skinny.rounds import Rounds, round_constants
 
 
@@ -14,13 +15,13 @@ class Skinny:
     tweak_bytes: int
     rounds: int
 
-    has_cells = True
+    cell_degree = CELL_DEGREE
 
     def expand(self, key: Bits) -> Key:
         return [key]
 
     def _rounds(self, key: Key, tweak: Bits) -> Rounds:
-        return Rounds(self.block_bytes, Bits.join([*key, tweak]), round_constants(self.rounds, forked=False))
+        return rounds_for(self.block_bytes, Bits.join([*key, tweak]), round_constants(self.rounds, forked=False))
 
     @replayed
     def encrypt(self, key: Key, tweak: Bits, block: Bits) -> Bits:

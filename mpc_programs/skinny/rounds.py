@@ -81,13 +81,24 @@ class Rounds:
     def add_constant(self, state: Bits, cells: Cells) -> Bits:
         return state.flip(_as_planes(cells, self._cell_bits))
 
+    def _substitute(self, state: Bits, inverse: bool) -> Bits:
+        return substitute(state, inverse)
+
+    def _for_linear_layer(self, state: Bits) -> Bits:
+        return state
+
+    def _round_tweakey(self, state: Bits, number: int) -> Bits:
+        """In the form that the state has."""
+        return self._tweakey.for_round(number)
+
     def _add_round_tweakey(self, state: Bits, number: int) -> Bits:
         state = self.add_constant(state, self._constants[number])
-        return _assemble(_select(state, range(8)) ^ self._tweakey.for_round(number), _select(state, range(8, 16)))
+        upper = _select(state, range(8)) ^ self._round_tweakey(state, number)
+        return _assemble(upper, _select(state, range(8, 16)))
 
     def forward(self, state: Bits, start: int, stop: int) -> Bits:
         for number in range(start, stop):
-            state = self._add_round_tweakey(substitute(state, inverse=False), number)
+            state = self._add_round_tweakey(self._for_linear_layer(self._substitute(state, inverse=False)), number)
             a, b, c, d = (_select(state, _SHIFT[row : row + 4]) for row in range(0, 16, 4))
             a_c = a ^ c
             state = _assemble(a_c ^ d, a, b ^ c, a_c)
@@ -96,8 +107,9 @@ class Rounds:
     def backward(self, state: Bits, start: int, stop: int) -> Bits:
         """Undo `forward` over the same rounds."""
         for number in reversed(range(start, stop)):
+            state = self._for_linear_layer(state)
             a, b, c, d = (_select(state, range(row, row + 4)) for row in range(0, 16, 4))
             b_d = b ^ d
             state = _select(_assemble(b, b_d ^ c, b_d, a ^ d), _UNSHIFT)
-            state = substitute(self._add_round_tweakey(state, number), inverse=True)
+            state = self._substitute(self._add_round_tweakey(state, number), inverse=True)
         return state

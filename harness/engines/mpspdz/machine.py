@@ -15,7 +15,7 @@ from harness.errors import EngineError
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import WORD, Planes, words_for
-from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, private_input
+from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, element_input, private_input
 
 _ROW = re.compile(rb"^Reg\[\d+\] = 0x(\w+) #", re.MULTILINE)
 
@@ -39,7 +39,8 @@ def _inputs(job: Job, layout: Layout, shares: ShareFile) -> tuple[dict[str, byte
             masks[op.label] = planes
         else:
             continue
-        lines.append(private_input(layout.padded(planes, op.lanes), layout.capacity[op.lanes]))
+        encode = element_input if op.field else private_input
+        lines.append(encode(layout.padded(planes, op.lanes), layout.capacity[op.lanes]))
     return files, "".join(lines).encode(), {label: mask for label, mask in masks.items() if label}
 
 
@@ -55,7 +56,7 @@ def _outputs(layout: Layout, printed: bytes) -> dict[str, Planes]:
     return outputs
 
 
-def _command(job: Job, seat: Seat, party: int) -> list[str]:
+def _command(job: Job, seat: Seat, party: int, layout: Layout) -> list[str]:
     protocol = job.protocol
     command = [str(Installation.find().machine(protocol.name)), "--player", str(party), "--ip-file-name", HOSTS]
     command += ["--output-file", ".", "--verbose", "--options", "no_memory_output", *protocol.flags]
@@ -63,7 +64,7 @@ def _command(job: Job, seat: Seat, party: int) -> list[str]:
         command += ["--nparties", str(len(seat.addresses))]
     if protocol.honest_majority != bool(seat.identity):  # only honest-majority machines encrypt by default
         command.append("--encrypted" if seat.identity else "--unencrypted")
-    return [*command, PROGRAM]
+    return [*command, *layout.machine_flags, PROGRAM]
 
 
 def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report:
@@ -73,7 +74,7 @@ def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report
     files, private, masks = _inputs(job, layout, shares)
     files |= {f"Programs/{name}": data for name, data in job.bytecode.files.items()}
     with workspace(seat, shares.party, files, private) as place:
-        finished = execute(_command(job, seat, shares.party), place, job.timeout, heartbeat)
+        finished = execute(_command(job, seat, shares.party, layout), place, job.timeout, heartbeat)
     if finished.status:
         raise EngineError(f"MP-SPDZ aborted: {failure_reason(finished.status, finished.output, finished.log)}")
     measurement, keys_and_online = measure(finished.log, layout.timers, job.protocol.preprocesses)
