@@ -1,10 +1,17 @@
-/* The schemes hash public data only, so nothing here is wiped. */
+/* The schemes hash public data only, so the state is not wiped. */
 #include "blake2s.h"
 
 #include "bytes.h"
+#include "target.h"
+#include "transcipher.h"
 
 static const uint32_t iv[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
                                0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
+
+/* Assembly on the Cortex-M4. */
+void tc_blake2s_compress(tc_blake2s *hash, uint32_t last, const uint32_t *initial);
+
+#if !TC_CORTEX_M4 || defined(TC_PROFILE_SMALL)
 
 static const uint8_t sigma[10][16] = {
     {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -33,17 +40,16 @@ TC_INLINE void mix(uint32_t *v, const uint8_t *block, const uint8_t *order, unsi
     v[b] = tc_ror32(v[b] ^ v[c], 7);
 }
 
-static void compress(tc_blake2s *hash, uint32_t last) {
+void tc_blake2s_compress(tc_blake2s *hash, uint32_t last, const uint32_t *initial) {
     uint32_t v[16];
     TC_UNROLL
     for (unsigned i = 0; i < 8; i++) {
         v[i] = hash->chain[i];
-        v[8 + i] = iv[i];
+        v[8 + i] = initial[i];
     }
     v[12] ^= (uint32_t)hash->size;
     v[13] ^= (uint32_t)(hash->size >> 32);
     v[14] ^= last;
-    TC_UNROLL
     for (unsigned round = 0; round < 10; round++) {
         TC_UNROLL
         for (unsigned i = 0; i < 8; i++)
@@ -54,8 +60,12 @@ static void compress(tc_blake2s *hash, uint32_t last) {
         hash->chain[i] ^= v[i] ^ v[8 + i];
 }
 
+#endif
+
 void tc_blake2s_start(tc_blake2s *hash) {
-    tc_copy(hash->chain, iv, sizeof iv);
+    TC_UNROLL
+    for (unsigned i = 0; i < 8; i++)
+        hash->chain[i] = iv[i];
     hash->chain[0] ^= 0x01010000 | TC_BLAKE2S_BYTES;
     hash->size = 0;
 }
@@ -64,7 +74,7 @@ void tc_blake2s_update(tc_blake2s *hash, const uint8_t *data, size_t size) {
     while (size) {
         size_t used = (size_t)(hash->size % 64), taken = tc_min(size, 64 - used);
         if (hash->size && !used)
-            compress(hash, 0);
+            tc_blake2s_compress(hash, 0, iv);
         tc_move(hash->block + used, data, taken);
         hash->size += taken;
         data += taken;
@@ -74,8 +84,8 @@ void tc_blake2s_update(tc_blake2s *hash, const uint8_t *data, size_t size) {
 
 void tc_blake2s_finish(tc_blake2s *hash, uint8_t *digest) {
     size_t used = hash->size ? (size_t)((hash->size - 1) % 64) + 1 : 0;
-    tc_fill(hash->block + used, 0, 64 - used);
-    compress(hash, UINT32_MAX);
+    tc_wipe(hash->block + used, 64 - used);
+    tc_blake2s_compress(hash, UINT32_MAX, iv);
     for (unsigned i = 0; i < 8; i++)
         tc_store_le32(digest + 4 * i, hash->chain[i]);
 }

@@ -7,10 +7,11 @@
 
 #define TC_BLAKE2S_BYTES 32
 
+/* blake2s_m4.S knows this layout. */
 typedef struct {
-    uint64_t size; /* of the input so far, the block included */
     uint32_t chain[8];
     uint8_t block[64];
+    uint64_t size; /* of the input so far, the block included */
 } tc_blake2s;
 
 void tc_blake2s_start(tc_blake2s *hash);

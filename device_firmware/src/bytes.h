@@ -81,6 +81,19 @@ TC_INLINE size_t tc_min(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* For a constant size that is a multiple of 4. */
+TC_INLINE void tc_copy_words(uint8_t *out, const uint8_t *in, size_t size) {
+    TC_UNROLL
+    for (size_t at = 0; at < size; at += 4)
+        tc_store_le32(out + at, tc_load_le32(in + at));
+}
+
+TC_INLINE void tc_xor_words(uint8_t *sum, const uint8_t *in, size_t size) {
+    TC_UNROLL
+    for (size_t at = 0; at < size; at += 4)
+        tc_store_le32(sum + at, tc_load_le32(sum + at) ^ tc_load_le32(in + at));
+}
+
 /* Copies by words, which the memcpy of a small libc does not. `out` may be `in`. */
 void tc_move(uint8_t *out, const uint8_t *in, size_t size);
 

@@ -13,21 +13,32 @@ tc_status tc_ct_verify(const uint8_t *a, const uint8_t *b, size_t size) {
     return tc_ct_verdict(difference);
 }
 
+#if defined(__GNUC__) && !defined(TC_PROFILE_SMALL)
+typedef uint32_t __attribute__((may_alias)) any_word;
+
+TC_INLINE void zero_words(volatile any_word *words, unsigned count) {
+    TC_UNROLL
+    for (unsigned i = 0; i < count; i++)
+        words[i] = 0;
+}
+#endif
+
 void tc_wipe(void *memory, size_t size) {
     volatile uint8_t *byte = memory;
-#ifdef __GNUC__
-    typedef uint32_t __attribute__((may_alias)) any_word;
+#if defined(__GNUC__) && !defined(TC_PROFILE_SMALL)
     if ((uintptr_t)memory % 4 == 0) {
         volatile any_word *word = memory;
-        for (; size >= 16; size -= 16, word += 4) {
-            word[0] = 0;
-            word[1] = 0;
-            word[2] = 0;
-            word[3] = 0;
+        for (size_t chunks = size / 128; chunks; chunks--, word += 32)
+            zero_words(word, 32);
+        TC_UNROLL
+        for (unsigned shift = 0; shift < 5; shift++) {
+            if (size & 64u >> shift) {
+                zero_words(word, 16u >> shift);
+                word += 16u >> shift;
+            }
         }
-        for (; size >= 4; size -= 4)
-            *word++ = 0;
         byte = (volatile uint8_t *)word;
+        size %= 4;
     }
 #endif
     while (size--)

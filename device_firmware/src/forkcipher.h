@@ -24,6 +24,11 @@ typedef struct {
      * one from each block to the next and does not wrap. */
     void (*forward_run)(const void *key, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
                         size_t count);
+
+    /* Optional: the same for a chain. Each block is XORed with `carry` on its way in, and its leg 1
+     * becomes the next carry and is XORed into `sum`. */
+    void (*chain_run)(const void *key, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
+                      size_t count, uint8_t *carry, uint8_t *sum);
 } tc_forkcipher;
 
 #endif

@@ -2,10 +2,10 @@
  * beside it. Words hold cells in reading order, so the first cell is in the top bits. */
 #include "skinny.h"
 
-#include "bytes.h"
+#include "skinny_lfsr.h"
 #include "transcipher.h"
 
-#if 1
+#ifdef TC_PROFILE_SMALL
 
 /* A context is an array of words: the round constant's register, the block, then TK1, TK2 and TK3.
  * Each of the last four has two words with 4-bit cells, and four with 8-bit cells. */
@@ -40,31 +40,20 @@ TC_INLINE uint32_t gate(uint32_t x, uint32_t cells, unsigned to, unsigned a, uns
 /* ---- 4-bit cells: a word is two rows ----------------------------------------------------------
  */
 
-#define NIBBLES 0x11111111u
-
 TC_INLINE uint32_t sbox4(uint32_t x) {
-    x = gate(~x, NIBBLES, 0, 3, 2);
-    x = gate(x, NIBBLES, 3, 2, 1);
-    x = gate(x, NIBBLES, 2, 1, 0);
-    x = ~gate(x, NIBBLES, 1, 3, 0);
-    return (x >> 1 & 7 * NIBBLES) | (x & NIBBLES) << 3;
+    x = gate(~x, TC_NIBBLES, 0, 3, 2);
+    x = gate(x, TC_NIBBLES, 3, 2, 1);
+    x = gate(x, TC_NIBBLES, 2, 1, 0);
+    x = ~gate(x, TC_NIBBLES, 1, 3, 0);
+    return (x >> 1 & 7 * TC_NIBBLES) | (x & TC_NIBBLES) << 3;
 }
 
 static uint32_t inverse_sbox4(uint32_t x) {
-    x = (x & 7 * NIBBLES) << 1 | (x >> 3 & NIBBLES);
-    x = gate(~x, NIBBLES, 1, 3, 0);
-    x = gate(x, NIBBLES, 2, 1, 0);
-    x = gate(x, NIBBLES, 3, 2, 1);
-    return ~gate(x, NIBBLES, 0, 3, 2);
-}
-
-/* The two LFSRs are each other's inverse. */
-TC_INLINE uint32_t lfsr2_4(uint32_t x) {
-    return (x & 7 * NIBBLES) << 1 | ((x ^ x >> 1) >> 2 & NIBBLES);
-}
-
-TC_INLINE uint32_t lfsr3_4(uint32_t x) {
-    return (x >> 1 & 7 * NIBBLES) | ((x ^ x >> 3) & NIBBLES) << 3;
+    x = (x & 7 * TC_NIBBLES) << 1 | (x >> 3 & TC_NIBBLES);
+    x = gate(~x, TC_NIBBLES, 1, 3, 0);
+    x = gate(x, TC_NIBBLES, 2, 1, 0);
+    x = gate(x, TC_NIBBLES, 3, 2, 1);
+    return ~gate(x, TC_NIBBLES, 0, 3, 2);
 }
 
 TC_INLINE uint32_t permute4(uint32_t x) {
@@ -99,16 +88,16 @@ static void rounds4(const variant *cipher, uint32_t *context, unsigned rounds) {
 
         uint32_t tk1 = permute4(tk[1]), tk2 = permute4(tk[3]), tk3 = permute4(tk[5]);
         tk[1] = tk[0], tk[0] = tk1;
-        tk[3] = tk[2], tk[2] = lfsr2_4(tk2);
-        tk[5] = tk[4], tk[4] = lfsr3_4(tk3);
+        tk[3] = tk[2], tk[2] = tc_lfsr2_4(tk2);
+        tk[5] = tk[4], tk[4] = tc_lfsr3_4(tk3);
     } while (--rounds);
 }
 
 static void inverse_rounds4(const variant *cipher, uint32_t *context, unsigned rounds) {
     uint32_t *s = context + BLOCK, *tk = s + 2;
     do {
-        tk[2] = lfsr3_4(tk[2]);
-        tk[4] = lfsr2_4(tk[4]);
+        tk[2] = tc_lfsr3_4(tk[2]);
+        tk[4] = tc_lfsr2_4(tk[4]);
         for (uint32_t *word = tk; word < tk + 6; word += 2) {
             uint32_t bottom = inverse_permute4(word[0]);
             word[0] = word[1], word[1] = bottom;
@@ -123,42 +112,32 @@ static void inverse_rounds4(const variant *cipher, uint32_t *context, unsigned r
 /* ---- 8-bit cells: a word is one row -----------------------------------------------------------
  */
 
-#define BYTES 0x01010101u
-
 TC_INLINE uint32_t move_bit(uint32_t x, unsigned from, unsigned to) {
-    return tc_rol32(x & BYTES << from, to - from);
+    return tc_rol32(x & TC_BYTES << from, to - from);
 }
 
 static uint32_t sbox8(uint32_t x) {
-    x = gate(~x, 0x11 * BYTES, 0, 3, 2); /* and bit 4 ^= bit 7 & bit 6 */
-    x = gate(x, BYTES, 6, 2, 1);
-    x = gate(x, BYTES, 5, 4, 0);
-    x = gate(x, BYTES, 1, 3, 0);
-    x = gate(x, BYTES, 7, 6, 5);
-    x = gate(x, BYTES, 3, 5, 4);
-    x = ~gate(x, BYTES, 2, 7, 1);
-    return (x & 0x32 * BYTES) << 2 | move_bit(x, 0, 5) | move_bit(x, 2, 0) | move_bit(x, 3, 4) |
+    x = gate(~x, 0x11 * TC_BYTES, 0, 3, 2); /* and bit 4 ^= bit 7 & bit 6 */
+    x = gate(x, TC_BYTES, 6, 2, 1);
+    x = gate(x, TC_BYTES, 5, 4, 0);
+    x = gate(x, TC_BYTES, 1, 3, 0);
+    x = gate(x, TC_BYTES, 7, 6, 5);
+    x = gate(x, TC_BYTES, 3, 5, 4);
+    x = ~gate(x, TC_BYTES, 2, 7, 1);
+    return (x & 0x32 * TC_BYTES) << 2 | move_bit(x, 0, 5) | move_bit(x, 2, 0) | move_bit(x, 3, 4) |
            move_bit(x, 6, 2) | move_bit(x, 7, 1);
 }
 
 static uint32_t inverse_sbox8(uint32_t x) {
-    x = (x & 0xc8 * BYTES) >> 2 | move_bit(x, 5, 0) | move_bit(x, 0, 2) | move_bit(x, 4, 3) |
+    x = (x & 0xc8 * TC_BYTES) >> 2 | move_bit(x, 5, 0) | move_bit(x, 0, 2) | move_bit(x, 4, 3) |
         move_bit(x, 2, 6) | move_bit(x, 1, 7);
-    x = gate(~x, BYTES, 2, 7, 1);
-    x = gate(x, BYTES, 3, 5, 4);
-    x = gate(x, BYTES, 7, 6, 5);
-    x = gate(x, BYTES, 1, 3, 0);
-    x = gate(x, BYTES, 5, 4, 0);
-    x = gate(x, BYTES, 6, 2, 1);
-    return ~gate(x, 0x11 * BYTES, 0, 3, 2);
-}
-
-static uint32_t lfsr2_8(uint32_t x) {
-    return (x & 0x7f * BYTES) << 1 | ((x ^ x >> 2) >> 5 & BYTES);
-}
-
-static uint32_t lfsr3_8(uint32_t x) {
-    return (x >> 1 & 0x7f * BYTES) | ((x ^ x >> 6) & BYTES) << 7;
+    x = gate(~x, TC_BYTES, 2, 7, 1);
+    x = gate(x, TC_BYTES, 3, 5, 4);
+    x = gate(x, TC_BYTES, 7, 6, 5);
+    x = gate(x, TC_BYTES, 1, 3, 0);
+    x = gate(x, TC_BYTES, 5, 4, 0);
+    x = gate(x, TC_BYTES, 6, 2, 1);
+    return ~gate(x, 0x11 * TC_BYTES, 0, 3, 2);
 }
 
 /* Steps 2 and 3 of a round, which are their own inverse. */
@@ -189,7 +168,7 @@ static void rounds8(const variant *cipher, uint32_t *context, unsigned rounds) {
             tk[0] = (x & 0xff0000) << 8 | (y & 0xff) << 16 | (x >> 24) << 8 | (y >> 16 & 0xff);
             tk[1] = (x & 0xff00) << 16 | (y & 0xff00) << 8 | (y >> 24) << 8 | (x & 0xff);
             for (unsigned row = 0; word && row < 2; row++)
-                tk[row] = word == 1 ? lfsr2_8(tk[row]) : lfsr3_8(tk[row]);
+                tk[row] = word == 1 ? tc_lfsr2_8(tk[row], 1) : tc_lfsr3_8(tk[row], 1);
         }
     } while (--rounds);
 }
@@ -200,7 +179,7 @@ static void inverse_rounds8(const variant *cipher, uint32_t *context, unsigned r
         for (unsigned word = 0; word <= cipher->tweak_bytes / 16u; word++) {
             uint32_t *tk = s + 4 + 4 * word;
             for (unsigned row = 0; word && row < 2; row++)
-                tk[row] = word == 1 ? lfsr3_8(tk[row]) : lfsr2_8(tk[row]);
+                tk[row] = word == 1 ? tc_lfsr3_8(tk[row], 1) : tc_lfsr2_8(tk[row], 1);
             uint32_t x = tk[0], y = tk[1];
             tk[0] = tk[2], tk[1] = tk[3];
             tk[2] = (x & 0xff00) << 16 | (x >> 24) << 16 | (y >> 24) << 8 | (y & 0xff);

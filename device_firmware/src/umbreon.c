@@ -9,6 +9,15 @@ static void encrypt(const tc_aead_key *key, tc_eevee_state *state, const uint8_t
                     size_t count) {
     const tc_forkcipher *cipher = tc_eevee_cipher(key);
     const size_t n = cipher->block_bytes;
+#ifndef TC_PROFILE_SMALL
+    while (cipher->chain_run && count) {
+        next_tweak(state, cipher);
+        const size_t run = tc_min(count, 256u - state->tweak[cipher->tweak_bytes - 1]);
+        cipher->chain_run(key->state, state->tweak, in, out, run, state->carry, state->mask);
+        state->blocks += (uint32_t)run - 1;
+        in += run * n, out += run * n, count -= run;
+    }
+#endif
     for (; count; count--, in += n, out += n) {
         next_tweak(state, cipher);
         tc_xor(state->carry, state->carry, in, n);
