@@ -46,7 +46,7 @@ class Field(Config):
 
     name: str
     type: Literal["u8", "i8", "u16", "i16", "u24", "i24", "u32", "i32"]
-    scale: Decimal = Constraints(Decimal(1), ge=Decimal("1e-18"), le=Decimal("1e18"), max_digits=19)
+    scale: Decimal = Constraints(default=Decimal(1), ge=Decimal("1e-18"), le=Decimal("1e18"), max_digits=19)
 
     @field_validator("name")
     @classmethod

@@ -25,7 +25,7 @@ _GROUPINGS = "write `device`, `{window: 1h}` or `[device, {window: 1h}]`"
 
 class Grouping(Config):
     device: bool = False
-    window: int | None = Field(None, gt=0, lt=1 << 8 * TIME_BYTES)  # seconds
+    window: int | None = Field(default=None, gt=0, lt=1 << 8 * TIME_BYTES)  # seconds
 
     @model_validator(mode="before")
     @classmethod
@@ -53,7 +53,7 @@ class Grouping(Config):
 class Analysis(Packing):
     outputs: tuple[str, ...] = Field(min_length=1, max_length=MOST_QUANTITIES)
     group_by: Grouping = Grouping()
-    min_group_size: int = Field(1, ge=1, le=1 << 32)
+    min_group_size: int = Field(default=1, ge=1, le=1 << 32)
 
     @model_validator(mode="after")
     def _outputs_make_sense(self) -> Self:

@@ -11,7 +11,7 @@ from mpc_programs.circuit.packing import Planes, unpack
 from mpc_programs.modes import Aead
 from mpc_programs.scheme import Scheme
 
-PART_BYTES = 32
+PART_BYTES = 16
 _LABEL = "sealed"
 
 

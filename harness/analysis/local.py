@@ -1,0 +1,99 @@
+"""An analysis on a cluster that this process has started."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import nonces
+from harness.analysis.computation import Computation, Finished
+from harness.analysis.layout import Packing
+from harness.analysis.sealed import COUNTER_BYTES
+from harness.analysis.spec import Analysis
+from harness.decryption import Advance, device_schemes
+from harness.engines.cluster import Cluster
+from harness.errors import UserError
+from harness.formats.keys import Holder
+from harness.formats.records import Line, chunked
+from harness.formats.shares import Sharing
+from harness.names import quoted, suggestion
+from harness.stats import Stats
+from mpc_programs.circuit.graph import Optimization
+from mpc_programs.records import Record
+from mpc_programs.schemes import SCHEMES
+
+CHUNKS_IN_A_RUN = 4  # `decrypt` can cut a file into runs, but an analysis cannot, so it may take more memory
+
+
+class SealingNonce(NamedTuple):
+    counter: int
+    salt: bytes
+
+
+def reserve_nonce(shares: Path) -> SealingNonce:
+    """The counter lives beside the shares. A copy of their directory would repeat it, so the salt is random."""
+    lock = shares / "sealing"
+    try:
+        lock.touch(0o600)
+    except OSError as error:
+        raise UserError(f"cannot keep a nonce counter in {shares}: {error.strerror}") from None
+    return SealingNonce(nonces.reserve(lock, 1).start % (1 << 8 * COUNTER_BYTES), secrets.token_bytes(16))
+
+
+def owner_named(sharing: Sharing, name: str) -> Holder:
+    owners = {holder.device: holder for holder in sharing.holders.values() if holder.role == "owner"}
+    if name not in owners:
+        found = " is a device, not an owner" if name in sharing.holders else " is no owner in these shares"
+        remedy = suggestion(name, owners) or "; make a key with `transcipher keygen --owner` and share it"
+        raise UserError(f"{quoted(name)}{found}{remedy}")
+    return owners[name]
+
+
+def _fitting(line: Line, packing: Packing) -> Line:
+    try:
+        if line.record:
+            packing.check(line.record)
+    except ValueError as error:
+        return line._replace(record=None, error=str(error))
+    return line
+
+
+def one_run(cluster: Cluster, lines: Iterable[Line], packing: Packing, *, any_size: bool = False) -> list[Line]:
+    """All lines, with an error on those that cannot take part. Raises UserError if they are too many for one run."""
+    protocol = cluster.protocol
+    limit = CHUNKS_IN_A_RUN * protocol.chunk_for(device_schemes(cluster))
+    fitting = (_fitting(line, packing) for line in lines)
+    chunks = iter([list(fitting)]) if any_size else chunked(fitting, limit)
+    batch = next(chunks, [])
+    if next(chunks, None):
+        raise UserError(
+            f"one run of {protocol.name} takes {len(batch):,} records like these; "
+            "split the file by device or time, or pass --any-size if the parties have the memory"
+        )
+    for name in sorted({line.record.scheme for line in batch if line.record}):
+        protocol.check_scheme(SCHEMES[name])
+    return batch
+
+
+def analyse(
+    cluster: Cluster,
+    records: Sequence[Record],
+    analysis: Analysis,
+    owner: Holder,
+    nonce: SealingNonce,
+    stats: Stats,
+    *,
+    optimize: Optimization = "gates",
+    measure_phases: bool = False,
+    advance: Advance = lambda records: None,
+) -> Finished:
+    """Raises EngineError, and gives out nothing, unless every party finished with all its checks passed."""
+    target = cluster.protocol.target(optimize=optimize)
+    computation = Computation(records, analysis, owner, nonce.counter, target, nonce.salt)
+    job = cluster.prepare(computation.plan, computation.context)
+    reports = cluster.run(job, heartbeat=partial(advance, len(records) / job.plan.rounds))
+    if measure_phases:
+        cluster.separate_phases(job, reports)
+    stats.add(job, reports)
+    return computation.finish(reports[0].outputs)

@@ -1,0 +1,109 @@
+"""`analyze` and `run`, which compute on decrypted shares, and `open`, the owner's side."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.app import (
+    TIMEOUT,
+    AllowInsecure,
+    KeysOption,
+    Optimize,
+    OptimizeOption,
+    ProtocolOption,
+    SharesOption,
+    StatsOption,
+    TimeoutOption,
+    app,
+)
+from harness.cli.console import Tally, progress, say
+from harness.cli.parties import local_parties
+
+if TYPE_CHECKING:
+    from harness.formats.records import Line
+
+Records = Annotated[Path, typer.Argument(metavar="RECORDS")]
+AnySize = Annotated[bool, typer.Option("--any-size", help="Lift the limit on the records in one run.")]
+
+
+def _finish(path: Path, lines: Sequence["Line"], valid: Sequence[bool], counted: Sequence[bool]) -> None:
+    """A copy of a valid record is no rejection: it changes nothing, and is to be expected after redelivery."""
+    from harness.decryption import WRONG_TAG
+
+    tally, outcomes = Tally(path), zip(valid, counted, strict=True)
+    for line in lines:
+        accepted, counts = next(outcomes) if line.record else (False, False)
+        tally.accepted += counts
+        if not accepted:
+            tally.reject(line.number, line.error or WRONG_TAG)
+    if copies := sum(valid) - sum(counted):
+        say(f"{copies} ignored for repeating the device and nonce of an earlier valid record")
+    tally.finish("counted")
+
+
+@app.command()
+def analyze(
+    records: Records,
+    shares: SharesOption,
+    analysis_file: Annotated[Path, typer.Option("--analysis", metavar="FILE", help="Layout and outputs, in YAML.")],
+    owner: Annotated[str, typer.Option("--for", metavar="OWNER", help="Whose key will open the result.")],
+    protocol: ProtocolOption = "embedded",
+    optimize: OptimizeOption = Optimize.gates,
+    any_size: AnySize = False,
+    stats: StatsOption = None,
+    timeout: TimeoutOption = TIMEOUT,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Decrypt records and compute statistics in MPC, and print the result encrypted for an owner."""
+    from harness.analysis import local
+    from harness.analysis.spec import Analysis
+    from harness.formats.config import load_config
+    from harness.formats.records import read_records
+
+    analysis = load_config(analysis_file, Analysis)
+    with local_parties(shares, protocol, timeout, allow_insecure, stats) as (cluster, figures):
+        holder = local.owner_named(cluster.sharing, owner)
+        lines = local.one_run(cluster, read_records(records, cluster.sharing.holders), analysis, any_size=any_size)
+        batch = [line.record for line in lines if line.record]
+        with progress("analysing", len(batch)) as advance:
+            finished = local.analyse(
+                cluster,
+                batch,
+                analysis,
+                holder,
+                local.reserve_nonce(shares),
+                figures,
+                optimize=optimize.value,
+                measure_phases=stats is not None,
+                advance=advance,
+            )
+    sys.stdout.write(finished.sealed.decode())
+    _finish(records, lines, finished.valid, finished.counted)
+
+
+@app.command("open")
+def open_result(
+    sealed: Annotated[Path, typer.Argument(metavar="SEALED")],
+    keys: KeysOption,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
+) -> None:
+    """Check and decrypt a sealed result with the owner's key, and print it as JSON. Exits with 1 if it was altered."""
+    from harness.analysis.chart import write_chart
+    from harness.analysis.sealed import MOST_BYTES, unseal
+    from harness.formats.keys import read_keys
+    from harness.formats.text import open_text
+
+    with open_text(sealed) as file:
+        data = file.read(MOST_BYTES + 1).encode(errors="replace")
+    opened = unseal(data, read_keys(keys))
+    if chart:
+        write_chart(opened.result, chart)
+    print(json.dumps(opened.result))
+    say(f"genuine result of batch {opened.header.batch}")
+    if opened.withheld or not opened.groups:
+        what = f"{opened.withheld} of {len(opened.header.groups)} groups" if opened.analysis.grouped else "all values"
+        say(f"{what} withheld: the minimum group size is {opened.analysis.min_group_size}")

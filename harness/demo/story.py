@@ -1,0 +1,202 @@
+"""The demo, step by step. Keys exist only in memory, and their shares on disk only until the parties have started."""
+
+import random
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harness.analysis.chart import write_chart
+from harness.analysis.local import SealingNonce, analyse
+from harness.analysis.sealed import Tampered, open_sealed
+from harness.analysis.spec import Analysis
+from harness.decryption import Decryptor
+from harness.demo.readings import DAY, LAYOUT, MeterReading, day_of_readings, meter_names
+from harness.device import open_device
+from harness.engines.cluster import Cluster, local_hosts
+from harness.engines.protocols import Protocol
+from harness.errors import UserError
+from harness.formats.keys import Holder, KeyFile
+from harness.formats.readings import Reading
+from harness.formats.records import Line
+from harness.formats.shares import deal, write_shares
+from harness.stats import Stats
+from mpc_programs import clear
+from mpc_programs.records import Record
+from mpc_programs.schemes import SCHEMES
+
+METER_SCHEME = "jolteon-forkskinny-64-192"
+OWNER = Holder("owner", "umbreon-forkskinny-128-256", "owner")
+MINIMUM = 3
+_MIDNIGHT = 1_768_435_200  # 15 January 2026
+_OUTPUTS: dict[str, Callable[[list[Any], list[Any]], float]] = {
+    "count": lambda watts, temp: len(watts),
+    "mean(watts)": lambda watts, temp: statistics.mean(watts),
+    "max(watts)": lambda watts, temp: max(watts),
+    "mean(temp)": lambda watts, temp: float(statistics.mean(temp)),
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    meters: int
+    interval: int  # seconds between a meter's readings
+    window: int
+
+
+FULL, SMALL = Size(10, 900, 3600), Size(2, 3 * 3600, 12 * 3600)
+
+
+def size_for(protocol: Protocol) -> Size:
+    """Oblivious transfer makes a dishonest majority far slower."""
+    return FULL if protocol.honest_majority and protocol.pads_lanes else SMALL
+
+
+def _figures(stats: Stats, seconds: float) -> str:
+    summary = stats.summary(seconds)
+    parts = [f"{stats.and_gates:,} AND gates"]
+    if summary["rounds"]:
+        parts.append(f"{summary['rounds']:,} rounds")
+    if summary["bytes"]["total"]:
+        parts.append(f"{summary['bytes']['total'] / 1e6:,.2f} MB sent by party 0")
+    compiling = f" ({stats.compile_seconds:.1f} s of it compiling)" if stats.compilations else ""
+    return f"{', '.join(parts)}, {seconds:.1f} s{compiling}"
+
+
+@dataclass
+class Demo:
+    protocol: Protocol
+    tell: Callable[[str], None]
+    failures: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._size = size_for(self.protocol)
+        grouping = {"window": self._size.window}
+        self._analysis = Analysis.model_validate(
+            {"layout": LAYOUT, "outputs": list(_OUTPUTS), "group_by": grouping, "min_group_size": MINIMUM}
+        )
+        self._keys = KeyFile()
+
+    def _check(self, claim: str, holds: bool) -> None:
+        self.tell(f"   {'ok' if holds else 'FAILED'}: {claim}")
+        if not holds:
+            self.failures.append(claim)
+
+    def _measure(self) -> list[MeterReading]:
+        size = self._size
+        meters = meter_names(size.meters)
+        for holder in [*(Holder(meter, METER_SCHEME) for meter in meters), OWNER]:
+            self._keys.generate(holder)
+        readings = list(day_of_readings(meters, _MIDNIGHT, size.interval))
+        self.tell(
+            f"1. {size.meters} synthetic meters read power and temperature {DAY // size.interval} times in a day."
+        )
+        if size is not FULL:
+            self.tell(f"   That is fewer readings than usual, because {self.protocol.name} is a slow protocol.")
+        return readings
+
+    def _encrypt(self, messages: Sequence[Record]) -> list[Record]:
+        self.tell(f"2. They encrypt {len(messages)} readings with {METER_SCHEME}, each meter under its own key.")
+        on_host, keys = clear.protect(messages, self._keys.keys), self._keys.keys
+        try:
+            with open_device("m4") as device:
+                outputs = [device.protect(m.scheme, keys[m.device], m.nonce, m.ad, m.payload) for m in messages]
+        except UserError as error:
+            self.tell(f"   On the host, because the emulated Cortex-M4 is not available: {error}")
+            return on_host
+        cycles = statistics.fmean(output.cycles or 0 for output in outputs)
+        self.tell(f"   {device.description}: {cycles:,.0f} cycles a reading")
+        records = [m._replace(payload=out.ciphertext, tag=out.tag) for m, out in zip(messages, outputs, strict=True)]
+        self._check("the firmware's records equal the host's", records == on_host)
+        return records
+
+    def _tamper(self, records: list[Record]) -> set[int]:
+        """Returns the positions of the records that it altered."""
+        positions = random.Random(0).sample(range(len(records)), 4)
+        for position, part in zip(positions, ("payload", "tag", "ad"), strict=False):
+            data = getattr(records[position], part)
+            records[position] = records[position]._replace(**{part: data[:-1] + bytes([data[-1] ^ 1])})  # type: ignore[arg-type]
+        records.append(records[positions.pop()])
+        self.tell("3. On the way, a ciphertext, a tag and a time are altered, and one record is sent twice.")
+        return set(positions)
+
+    @contextmanager
+    def _parties(self) -> Iterator[Cluster]:
+        with ExitStack() as stack:
+            with tempfile.TemporaryDirectory(prefix="transcipher-") as directory:
+                write_shares(deal(self._keys, self.protocol.parties[0]), Path(directory))
+                cluster = stack.enter_context(Cluster(local_hosts(Path(directory)), self.protocol))
+            yield cluster
+
+    def _decrypt(self, cluster: Cluster, records: Sequence[Record], expected: Sequence[bytes | None]) -> None:
+        self.tell(
+            f"4. {cluster.sharing.parties} parties decrypt on key shares. Plaintexts are revealed only to check them."
+        )
+        self.tell(f"   {self.protocol.describe(cluster.sharing.parties)}")
+        started, decryptor = time.perf_counter(), Decryptor(cluster, self.protocol.target(), "plaintext")
+        outcomes = decryptor.decrypt_chunk([Line(n, record.device, record) for n, record in enumerate(records, 1)])
+        accepted = sum(outcome.valid for outcome in outcomes)
+        figures = _figures(decryptor.stats, time.perf_counter() - started)
+        self.tell(f"   {accepted} accepted, {len(records) - accepted} rejected; {figures}")
+        messages = [outcome.message for outcome in outcomes]
+        self._check("only the altered records are rejected, and the rest equal the plaintext", messages == expected)
+
+    def _analyse(self, cluster: Cluster, records: Sequence[Record]) -> bytes:
+        self.tell("5. They decrypt again, revealing no reading, compute statistics and seal them for the owner.")
+        started, stats = time.perf_counter(), Stats()
+        finished = analyse(cluster, records, self._analysis, OWNER, SealingNonce(0, b""), stats)  # a key of one use
+        figures = _figures(stats, time.perf_counter() - started)
+        self.tell(f"   {sum(finished.counted)} counted; {figures}")
+        return finished.sealed
+
+    def _expected(self, readings: Sequence[MeterReading]) -> dict[str, dict[str, float]]:
+        windows = defaultdict(list)
+        for reading in readings:
+            windows[self._analysis.label("", reading.time - reading.time % self._size.window)].append(reading.values)
+        return {
+            label: {
+                text: function([row["watts"] for row in rows], [row["temp"] for row in rows])
+                for text, function in _OUTPUTS.items()
+            }
+            for label, rows in windows.items()
+            if len(rows) >= MINIMUM
+        }
+
+    def _open(self, sealed: bytes, genuine: Sequence[MeterReading]) -> dict[str, Any]:
+        self.tell(f"6. The owner opens the answer, {len(sealed):,} bytes.")
+        result = open_sealed(sealed, self._keys)
+        self.tell(f"   {'from (UTC)':<20}" + "".join(f"{text:>13}" for text in _OUTPUTS))
+        for label, values in result.items():
+            self.tell(f"   {label}" + "".join(f"{round(value, 1):>13}" for value in values.values()))
+        self._check("it equals the statistics of the unaltered readings, each once", result == self._expected(genuine))
+        try:
+            open_sealed(sealed.replace(b"mean(watts)", b"sum(watts)"), self._keys)
+            noticed = False
+        except Tampered:
+            noticed = True
+        self._check("an altered answer is refused", noticed)
+        return result
+
+    def run(self, chart: Path) -> None:
+        readings = self._measure()
+        packed = [Reading(device, when, self._analysis.pack(values)) for device, when, values in readings]
+        size = SCHEMES[METER_SCHEME].nonce_bytes
+        with self._parties() as cluster:
+            records = self._encrypt(
+                [Record(r.device, METER_SCHEME, n.to_bytes(size, "big"), r.ad, r.message) for n, r in enumerate(packed)]
+            )
+            plaintexts = {record: reading.message for record, reading in zip(records, packed, strict=True)}
+            altered = self._tamper(records)
+            self._decrypt(cluster, records, [plaintexts.get(record) for record in records])
+            sealed = self._analyse(cluster, records)
+        result = self._open(sealed, [reading for n, reading in enumerate(readings) if n not in altered])
+        try:
+            write_chart(result, chart, f"{self._size.meters} synthetic meters, analysed in MPC")
+            self.tell(f"7. The chart is in {chart}.")
+        except UserError as error:
+            self.tell(f"7. There is no chart: {error}")
