@@ -16,7 +16,7 @@ def main() -> None:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     try:
-        app()
+        app(prog_name="transcipher")
     except (UserError, EngineError) as error:
         print(f"transcipher: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

@@ -1,4 +1,4 @@
-"""`keygen` and `share`."""
+"""`keygen`, `share` and `import-vectors`: the commands that make key files."""
 
 import os
 import stat
@@ -55,3 +55,34 @@ def share(
         raise UserError(f"{out} already holds shares; choose another directory, or pass --force to replace them")
     write_shares(files, out)
     say(f"{len(keys.keys)} keys shared among {parties} parties in {out}")
+
+
+@app.command()
+def import_vectors(
+    vector_file: Annotated[Path, typer.Argument(metavar="FILE")],
+    scheme: Annotated[str, typer.Option(metavar="NAME", help="The file does not say which it is.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets keys.jsonl, messages.jsonl and records.jsonl.")],
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Convert one of the Eevee authors' five-column vector files."""
+    from harness.cli.console import say
+    from harness.formats.jsonl import dump
+    from harness.formats.keys import Holder, KeyFile, refuse_insecure, scheme_named
+    from harness.formats.records import record_fields
+    from harness.formats.vectors import read_vectors
+    from harness.secret_files import replacing
+
+    refuse_insecure([scheme_named(scheme).name], allow_insecure)
+    keys, messages, records = KeyFile(), [], []
+    for key, message, record in read_vectors(vector_file, scheme_named(scheme)):
+        keys.add(Holder(record.device, scheme), key)
+        messages.append(dump({"device": record.device, "nonce": record.nonce.hex(), "message": message.hex()}))
+        records.append(dump(record_fields(record)))
+    files = {"keys.jsonl": keys.dumps(), "messages.jsonl": "".join(messages), "records.jsonl": "".join(records)}
+    if taken := next((out / name for name in files if (out / name).exists()), None):
+        raise UserError(f"{taken} already exists; choose another directory")
+    out.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        with replacing(out / name) as file:
+            file.write(text.encode())
+    say(f"{len(records)} vectors written to {out}")

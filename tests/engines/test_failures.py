@@ -1,0 +1,134 @@
+"""A party that cheats, dies or hangs."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from harness.decryption import Decryptor
+from harness.engines.cluster import Cluster, local_hosts
+from harness.engines.embedded.ring import Ring
+from harness.engines.job import Seat, reserve_port
+from harness.engines.protocols import PROTOCOLS
+from harness.engines.tls import new_identity, party_name, pinned_context
+from harness.errors import EngineError
+from harness.formats.records import record_fields
+from harness.formats.shares import deal, write_shares
+from tests import support
+from tests.engines.test_secrecy import descendants
+
+needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux's /proc")
+
+
+def running(pids):
+    """Those that neither have ended nor are merely waiting to be reaped, once a few seconds have allowed for it."""
+    for _ in range(100):
+        states = {pid: Path(f"/proc/{pid}/stat") for pid in pids}
+        pids = [pid for pid, stat in states.items() if stat.exists() and stat.read_text().rsplit(") ", 1)[1][0] != "Z"]
+        if not pids:
+            break
+        time.sleep(0.1)
+    return pids
+
+
+@pytest.mark.parametrize(
+    ("protocol", "byte"),
+    [support.on("mascot", 3), support.on("malicious-rep-ring", 17), support.on("malicious-rep-bin", 27)],
+)
+def test_an_altered_key_share_aborts_the_run(tmp_path, keys, make_records, protocol, byte):
+    files = deal(keys, PROTOCOLS[protocol].parties[0])
+    share = bytearray(files[1].shares["meter 1"])
+    share[byte] ^= 0x10
+    files[1].shares["meter 1"] = bytes(share)
+    write_shares(files, tmp_path / "shares")
+    records = support.write_lines(tmp_path / "records", map(record_fields, make_records(8, 8)[0]))
+    done = support.transcipher(
+        "decrypt", records, "--shares", tmp_path / "shares", "--protocol", protocol, "--reveal", status=3
+    )
+    assert "key check failed" in done.stderr
+    assert done.stdout == ""
+
+
+@pytest.mark.mpspdz("mascot")
+def test_the_key_check_covers_the_scheme(tmp_path, keys, make_records):
+    write_shares(deal(keys, 2), tmp_path)
+    for path in tmp_path.iterdir():
+        path.write_text(path.read_text().replace("jolteon", "umbreon"))
+    relabelled = make_records(8)[0][0]._replace(scheme="umbreon-forkskinny-64-192")
+    with Cluster(local_hosts(tmp_path), PROTOCOLS["mascot"]) as cluster, pytest.raises(EngineError, match="key check"):
+        support.decrypt(cluster, [relabelled])
+
+
+@needs_proc
+@pytest.mark.parametrize(
+    ("protocol", "victim"),
+    [support.on("embedded", "party"), support.on("replicated-ring", "party"), support.on("replicated-ring", "machine")],
+)
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "hangs"])
+def test_when_a_party_fails_nothing_is_left(tmp_path, keys, make_records, monkeypatch, protocol, victim, blow):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    records, _ = make_records(*[128] * 8000)
+    pids = []
+
+    def strike(_):
+        if not pids:
+            family = descendants(cluster.processes[1].pid)
+            os.kill(family[0 if victim == "party" else -1], blow)
+            pids.extend(family + [pid for n in (0, 2) for pid in descendants(cluster.processes[n].pid)])
+
+    with (
+        pytest.raises(EngineError, match="party"),
+        support.cluster(tmp_path / "shares", keys, protocol, timeout=4) as cluster,
+    ):
+        Decryptor(cluster, cluster.protocol.target(), "plaintext", advance=strike).decrypt_chunk(
+            support.as_lines(records)
+        )
+    assert len(pids) >= 3
+    assert running(pids) == []
+    assert list(scratch.iterdir()) == []
+
+
+@needs_proc
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_parties_end_with_their_launcher(tmp_path, keys, make_records, blow):
+    write_shares(deal(keys, 3), tmp_path / "shares")
+    command = [*support.COMMAND, "decrypt", "-", "--shares", tmp_path / "shares", "--out", tmp_path / "out"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe, env=os.environ | {"TMPDIR": str(tmp_path)}) as launcher:
+        assert b"embedded engine" in launcher.stderr.readline()
+        pids = descendants(launcher.pid)
+        launcher.send_signal(blow)
+        assert b"Traceback" not in launcher.stderr.read()
+    assert len(pids) == 4
+    assert running(pids) == []
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and path.parent.name != "shares"] == []
+
+
+def test_a_caller_without_the_right_certificate_is_turned_away():
+    identities = [new_identity(party_name(n), 1) for n in range(3)]
+    certificates = [identity.certificate for identity in identities]
+    ports = [reserve_port("127.0.0.1") for _ in identities]
+    addresses = [port.getsockname() for port in ports]
+
+    def take_part(n):
+        reply = bytearray(1)
+        with ports[n], Ring(Seat(ports[n], addresses, identities[n], certificates), n, 30) as ring:
+            ring.exchange(memoryview(bytes([n])), memoryview(reply))
+        return reply[0]
+
+    ports[0].listen()
+    with ThreadPoolExecutor(3) as pool:
+        first = pool.submit(take_part, 0)
+        for impostor in (new_identity(party_name(1), 1), identities[2]):
+            context = pinned_context(impostor, certificates, server=False)
+            with pytest.raises(OSError), context.wrap_socket(socket.create_connection(addresses[0], 30)) as connection:
+                if not connection.recv(1):
+                    raise ConnectionResetError
+        assert [*pool.map(take_part, (1, 2)), first.result()] == [2, 0, 1]

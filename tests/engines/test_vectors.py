@@ -1,0 +1,109 @@
+"""The vectors in MPC: all of them on the embedded engine, and samples on MP-SPDZ."""
+
+import pytest
+
+from harness.engines.protocols import PROTOCOLS
+from harness.errors import UserError
+from mpc_programs.schemes import SCHEMES
+from tests import support
+from tests.vectors import batches
+
+LONGEST_SERIAL_INPUT = 600  # longer inputs to the serial MACs are checked in the clear only
+
+
+def runs_on(protocol, name):
+    try:
+        PROTOCOLS[protocol].check_scheme(SCHEMES[name], "bits")
+    except UserError:
+        return False
+    return True
+
+
+BOOLEAN = [name for name in SCHEMES if runs_on("embedded", name)]
+
+
+def with_forgery(records, expected):
+    """The MAC vectors are all valid, so every batch gets a record with a wrong tag."""
+    valid = next(record for record, message in zip(records, expected, strict=True) if message is not None)
+    return [*records, valid._replace(tag=bytes([valid.tag[0] ^ 1]) + valid.tag[1:])], [*expected, None]
+
+
+def sample(name, count, longest):
+    """Valid and invalid vectors of various lengths."""
+    keys, records, expected = batches.batch(
+        name, lambda vector: len(vector.ad + vector.ciphertext + vector.message) <= longest
+    )
+    chosen = sorted(zip(records, expected, strict=True), key=lambda pair: pair[1] is None)
+    return keys, *zip(*chosen[:: max(1, len(chosen) // count)][:count], strict=True)
+
+
+def check(directory, protocol, keys, records, expected, parties=None, **target):
+    records, expected = with_forgery(records, expected)
+    key_file = support.key_file({record.device: record.scheme for record in records}, keys)
+    with support.cluster(directory, key_file, protocol, parties) as cluster:
+        messages, stats = support.decrypt(cluster, records, **target)
+    for record, message, wanted in zip(records, messages, expected, strict=True):
+        is_mac = SCHEMES[record.scheme].kind == "mac"
+        assert message == (b"" if is_mac and wanted is not None else wanted), record.device
+    return stats
+
+
+@pytest.mark.parametrize("name", BOOLEAN)
+def test_all_vectors_on_the_embedded_engine(tmp_path, name):
+    scheme = SCHEMES[name]
+    skips_long = scheme.kind == "mac" and scheme.mode.serial
+    check(
+        tmp_path, "embedded", *batches.batch(name, lambda v: not skips_long or len(v.message) <= LONGEST_SERIAL_INPUT)
+    )
+
+
+@pytest.mark.mpspdz("replicated-ring")
+@pytest.mark.parametrize("name", BOOLEAN)
+def test_a_sample_under_replicated_ring(tmp_path, name):
+    check(tmp_path, "replicated-ring", *sample(name, 12, 150))
+
+
+@pytest.mark.mpspdz("mascot")
+@pytest.mark.parametrize("name", [name for name in BOOLEAN if SCHEMES[name].kind == "aead" and "zae" not in name])
+def test_a_small_sample_under_mascot(tmp_path, name):
+    keys, records, expected = batches.batch(name, lambda v: v.valid and 0 < len(v.message) <= 20 and not v.ad)
+    check(tmp_path, "mascot", keys, records[-1:], expected[-1:])
+
+
+@pytest.mark.parametrize("protocol", [support.on(name) for name in PROTOCOLS])
+def test_every_protocol(tmp_path, protocol):
+    check(tmp_path, protocol, *sample("jolteon-forkskinny-64-192", 4, 60))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "parties"), [support.on("mascot", 3), support.on("mascot", 5), support.on("semi", 4)]
+)
+def test_more_parties(tmp_path, protocol, parties):
+    keys, records, expected = batches.batch(
+        "umbreon-forkskinny-64-192", lambda v: v.valid and len(v.message) == 3 and not v.ad
+    )
+    check(tmp_path, protocol, keys, records[:1], expected[:1], parties)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in BOOLEAN if not SCHEMES[name].mode.serial and not SCHEMES[name].insecure]
+)
+def test_all_vectors_with_fewer_rounds(tmp_path, name):
+    """Only the SKINNY family's S-boxes change; the tag check changes for all."""
+    vectors = batches.batch(name) if name.startswith(("umbreon", "jolteon", "espeon", "ctr")) else sample(name, 4, 100)
+    check(tmp_path, "embedded", *vectors, optimize="rounds")
+
+
+@pytest.mark.parametrize("protocol", [support.on(name) for name in ("replicated-ring", "semi", "malicious-rep-ring")])
+@pytest.mark.parametrize("name", ["umbreon-forkskinny-64-192", "espeon-forkskinny-128-256"])
+def test_a_sample_with_fewer_rounds(tmp_path, protocol, name):
+    check(tmp_path, protocol, *sample(name, 6, 80), optimize="rounds")
+
+
+@pytest.mark.parametrize("protocol", [support.on("embedded"), support.on("replicated-ring")])
+def test_schemes_of_one_batch_share_their_rounds(tmp_path, protocol):
+    slow, quick = sample("umbreon-forkskinny-128-256", 3, 100), sample("jolteon-forkskinny-64-192", 3, 100)
+    alone = check(tmp_path, protocol, *slow)
+    mixed = check(tmp_path, protocol, slow[0] | quick[0], quick[1] + slow[1], quick[2] + slow[2])
+    assert mixed.and_gates > alone.and_gates
+    assert mixed.parties[0].rounds_total <= alone.parties[0].rounds_total + 2
