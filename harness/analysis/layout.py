@@ -107,6 +107,10 @@ class Packing(Config):
     def message_bytes(self) -> int:
         return sum(field.column.bits for field in self.layout) // 8
 
+    @property
+    def needs_time(self) -> bool:
+        return False
+
     def pack(self, values: Mapping[str, Number]) -> bytes:
         """Raises ValueError for a value that is missing, out of range or not exact. Other keys are ignored."""
         if missing := [field.name for field in self.layout if field.name not in values]:

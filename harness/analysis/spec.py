@@ -4,13 +4,15 @@ import json
 import re
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from harness.analysis.layout import Packing
 from harness.analysis.outputs import Output, parse_output
-from harness.formats.config import Config
+from harness.formats.config import Config, read_yaml, validate
+from harness.formats.text import display_name
 from harness.names import quoted
 from mpc_programs.analysis.quantities import Quantity
 from mpc_programs.records import Record
@@ -80,13 +82,17 @@ class Analysis(Packing):
     def grouped(self) -> bool:
         return self.group_by.device or self.group_by.window is not None
 
+    @property
+    def needs_time(self) -> bool:
+        return self.group_by.window is not None
+
     def canonical(self) -> bytes:
         """JSON that is the same however the file was laid out, and that validates to an equal analysis."""
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, separators=(",", ":")).encode()
 
     def check(self, record: Record) -> None:
         super().check(record)
-        if self.group_by.window and len(record.ad) < TIME_BYTES:
+        if self.needs_time and len(record.ad) < TIME_BYTES:
             raise ValueError(f"windows need a time in the first {TIME_BYTES} bytes of the associated data")
 
     def group_of(self, record: Record) -> tuple[str, int]:
@@ -101,3 +107,10 @@ class Analysis(Packing):
             return device
         time = datetime.fromtimestamp(start, UTC).strftime(TIME_FORMAT)
         return f"{device} {time}" if device else time
+
+
+def load_layout(path: Path) -> Packing:
+    """From an analysis, or from a file that has only its `layout`."""
+    data = read_yaml(path)
+    alone = isinstance(data, dict) and list(data) == ["layout"]
+    return validate(data, Packing if alone else Analysis, display_name(path))

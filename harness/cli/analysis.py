@@ -22,6 +22,7 @@ from harness.cli.app import (
 )
 from harness.cli.console import Tally, progress, say
 from harness.cli.parties import local_parties
+from harness.errors import UserError
 
 if TYPE_CHECKING:
     from harness.formats.records import Line
@@ -83,6 +84,43 @@ def analyze(
             )
     sys.stdout.write(finished.sealed.decode())
     _finish(records, lines, finished.valid, finished.counted)
+
+
+@app.command()
+def run(
+    program: Annotated[Path, typer.Argument(metavar="PROGRAM")],
+    records: Records,
+    shares: SharesOption,
+    layout: Annotated[Path, typer.Option("--layout", "--analysis", metavar="FILE", help="YAML with a layout.")],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGUMENT]...")] = None,
+    protocol: Annotated[str, typer.Option(metavar="P", help="An arithmetic protocol of MP-SPDZ.")] = "replicated-ring",
+    compiler_options: Annotated[
+        list[str] | None, typer.Option("--compile", metavar="OPTION", help="For MP-SPDZ's compiler; may be repeated.")
+    ] = None,
+    any_size: AnySize = False,
+    stats: StatsOption = None,
+    timeout: TimeoutOption = TIMEOUT,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Decrypt records in MPC, run your own MP-SPDZ program on the shares, and print what it prints."""
+    from harness.analysis.local import one_run
+    from harness.analysis.spec import load_layout
+    from harness.engines.mpspdz.programs import UserProgram, check_arithmetic, run_program
+    from harness.engines.protocols import protocol_named
+    from harness.formats.records import read_records
+    from mpc_programs.analysis.readings import first_valid
+
+    check_arithmetic(protocol_named(protocol))
+    packing, own = load_layout(layout), UserProgram.read(program, arguments or (), compiler_options or ())
+    with local_parties(shares, protocol, timeout, allow_insecure, stats) as (cluster, figures):
+        lines = one_run(cluster, read_records(records, cluster.sharing.holders), packing, any_size=any_size)
+        batch = [line.record for line in lines if line.record]
+        if not batch:
+            reason = f" (line {lines[0].number}: {lines[0].error})" if lines else ""
+            raise UserError(f"there is no well-formed record to run the program on{reason}")
+        valid, printed = run_program(cluster, own, batch, packing, figures)
+    sys.stdout.buffer.write(printed)
+    _finish(records, lines, valid, first_valid(batch, valid))
 
 
 @app.command("open")

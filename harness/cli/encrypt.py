@@ -39,8 +39,7 @@ def _csv_reader(
     from datetime import UTC
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-    from harness.analysis.spec import Analysis
-    from harness.formats.config import load_config
+    from harness.analysis.spec import load_layout
     from harness.formats.readings import Conventions, read_as_messages
     from harness.names import quoted
 
@@ -54,7 +53,7 @@ def _csv_reader(
         local,
         device,
     )
-    return partial(read_as_messages, analysis=load_config(analysis_file, Analysis), conventions=conventions)
+    return partial(read_as_messages, analysis=load_layout(analysis_file), conventions=conventions)
 
 
 def _protect(

@@ -120,7 +120,7 @@ class Demo:
         positions = random.Random(0).sample(range(len(records)), 4)
         for position, part in zip(positions, ("payload", "tag", "ad"), strict=False):
             data = getattr(records[position], part)
-            records[position] = records[position]._replace(**{part: data[:-1] + bytes([data[-1] ^ 1])})  # type: ignore[arg-type]
+            records[position] = records[position]._replace(**{part: data[:-1] + bytes([data[-1] ^ 1])})
         records.append(records[positions.pop()])
         self.tell("3. On the way, a ciphertext, a tag and a time are altered, and one record is sent twice.")
         return set(positions)

@@ -104,3 +104,4 @@ class Report:
     measurement: Measurement
     log: str = ""  # the engine's own account of the run, free of inputs and outputs
     keys_and_online: Effort | None = None  # set where the engine cannot tell the two apart in one run
+    printed: bytes = field(default=b"", repr=False)  # by a user's own MP-SPDZ program

@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from harness.analysis.layout import column_key
-from harness.analysis.spec import TIME_BYTES, Analysis
+from harness.analysis.layout import Packing, column_key
+from harness.analysis.spec import TIME_BYTES
 from harness.errors import UserError
 from harness.formats import readings_cells as cells
 from harness.formats.jsonl import device_name
@@ -94,7 +94,7 @@ def _only(found: set[T]) -> T | None:
 class _Table:
     """Raises ValueError for what is wrong with the file as a whole."""
 
-    def __init__(self, text: str, analysis: Analysis, conventions: Conventions) -> None:
+    def __init__(self, text: str, analysis: Packing, conventions: Conventions) -> None:
         self._text, self._analysis, self._conventions = text, analysis, conventions
         self._find_header()
         self._find_columns()
@@ -144,7 +144,7 @@ class _Table:
         apart = "date" in keys and "time" in keys and keys.count("timestamp") + keys.count("datetime") == 0
         times = [claim("date"), claim("time")] if apart else [claim(*_TIME_NAMES)]
         self._time = [position for position in times if position is not None]
-        if self._analysis.group_by.window and not self._time:
+        if self._analysis.needs_time and not self._time:
             raise missing("time", ", which windows need")
 
     def _find_conventions(self) -> None:
@@ -194,7 +194,7 @@ class _Table:
         return Reading(device_name(device), time, self._analysis.pack(values), line)
 
 
-def _scan(path: Path, analysis: Analysis, conventions: Conventions) -> list[Reading | Line]:
+def _scan(path: Path, analysis: Packing, conventions: Conventions) -> list[Reading | Line]:
     """Each row's reading, or why it has none. An ambiguous cell fails the whole file, before any of it is used."""
     try:
         table = _Table(_read(path), analysis, conventions)
@@ -211,7 +211,7 @@ def _scan(path: Path, analysis: Analysis, conventions: Conventions) -> list[Read
     return found
 
 
-def read_readings(path: Path, analysis: Analysis, conventions: Conventions = _PLAIN) -> Iterator[Reading]:
+def read_readings(path: Path, analysis: Packing, conventions: Conventions = _PLAIN) -> Iterator[Reading]:
     """Raises UserError for the first bad row, before any reading is given out."""
     rows = _scan(path, analysis, conventions)
     for row in rows:
@@ -230,7 +230,7 @@ def as_message(reading: Reading, holders: Mapping[str, Holder]) -> Line:
 
 
 def read_as_messages(
-    path: Path, holders: Mapping[str, Holder], analysis: Analysis, conventions: Conventions = _PLAIN
+    path: Path, holders: Mapping[str, Holder], analysis: Packing, conventions: Conventions = _PLAIN
 ) -> Iterator[Line]:
     """A bad row is rejected alone."""
     return (row if isinstance(row, Line) else as_message(row, holders) for row in _scan(path, analysis, conventions))

@@ -19,6 +19,7 @@ class Readings:
     """Lanes are in the order of the batch. The messages of records that do not count are not yet zero."""
 
     messages: Bits
+    valid: Bits
     counted: Bits
 
 
@@ -54,4 +55,4 @@ def gather(records: Sequence[Record], checked: Sequence[Checked], size: int) -> 
         assert result.message is not None
         placed.append(Bits.join([result.verdict, result.message.head(size)]).fold(result.group.positions, len(records)))
     both = reduce(xor, placed)
-    return Readings(both[1:], first_valid_bits(records, both[0]))
+    return Readings(both[1:], both[0], first_valid_bits(records, both[0]))

@@ -65,19 +65,28 @@ def _cached_variant(directory: Path, needed: Sequence[int]) -> Path | None:
     return min(usable)[1] if usable else None
 
 
-def _compile(installation: Installation, layout: Layout, destination: Path) -> None:
-    flags = ["--nomerge", "--noreallocate", *_DOMAIN_FLAGS[layout.domain]]
+def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: object, scratch: Path) -> str | None:
+    """Compiles one of our .mpc files, which reads the request, into scratch/Programs. On failure, returns the log."""
     environment = os.environ | {
         "PYTHONPATH": str(_SOURCES.parents[1]),
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(cache_directory("python")),  # keeps .pyc files out of the installation
     }
+    compiler = Installation.find().root / "compile.py"
+    command = [sys.executable, str(compiler), *_DOMAIN_FLAGS[domain], *options, str(_SOURCES / f"{entry}.mpc")]
+    done = subprocess.run(command, input=pickle.dumps(request), capture_output=True, cwd=scratch, env=environment)
+    return (done.stderr.decode(errors="replace").strip() or f"status {done.returncode}") if done.returncode else None
+
+
+def compiled_files(programs: Path) -> dict[str, bytes]:
+    paths = [*programs.glob("Bytecode/*.bc"), *programs.glob("Schedules/*.sch"), *programs.glob("Public-Input/*")]
+    return {str(path.relative_to(programs)): path.read_bytes() for path in paths}
+
+
+def _compile(layout: Layout, destination: Path) -> None:
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
-        command = [sys.executable, str(installation.root / "compile.py"), *flags, str(_SOURCES / f"{PROGRAM}.mpc")]
-        done = subprocess.run(command, input=pickle.dumps(layout), capture_output=True, cwd=scratch, env=environment)
-        if done.returncode:
-            reason = (done.stderr.decode(errors="replace").strip() or f"status {done.returncode}").splitlines()[-1]
-            raise EngineError(f"MP-SPDZ's compiler failed: {reason}")
+        if log := run_compiler(PROGRAM, layout.domain, ["--nomerge", "--noreallocate"], layout, Path(scratch)):
+            raise EngineError(f"MP-SPDZ's compiler failed: {log.splitlines()[-1]}")
         programs = Path(scratch, "Programs")
         (programs / "capacities.json").write_text(json.dumps(list(layout.capacity.values())))
         try:
@@ -100,8 +109,6 @@ def bytecode_for(protocol: Protocol, plan: Plan, parties: int, *, reproducible: 
     seconds = None
     if not variant.is_dir():
         started = time.perf_counter()
-        _compile(installation, layout_of(protocol, plan, parties, capacities), variant)
+        _compile(layout_of(protocol, plan, parties, capacities), variant)
         seconds = time.perf_counter() - started
-    paths = [*variant.glob("Bytecode/*.bc"), *variant.glob("Schedules/*.sch")]
-    files = {str(path.relative_to(variant)): path.read_bytes() for path in paths}
-    return Bytecode(files, json.loads((variant / "capacities.json").read_text())), seconds
+    return Bytecode(compiled_files(variant), json.loads((variant / "capacities.json").read_text())), seconds

@@ -13,6 +13,7 @@ from harness.engines.mpspdz.process import execute
 from harness.engines.mpspdz.workspace import HOSTS, workspace
 from harness.errors import EngineError
 from harness.formats.shares import ShareFile
+from mpc_programs.analysis.handover import PROGRAM_MARK
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import WORD, Planes, words_for
 from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, element_input, private_input
@@ -86,4 +87,5 @@ def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report
     for label, mask in masks.items():
         masked = outputs.pop(label)
         kept[label] = mask ^ masked if shares.party == 0 else mask
-    return Report(outputs, kept, measurement, finished.log, keys_and_online)
+    printed = finished.output.partition(f"{PROGRAM_MARK}\n".encode())[2]
+    return Report(outputs, kept, measurement, finished.log, keys_and_online, printed)

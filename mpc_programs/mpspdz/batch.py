@@ -1,0 +1,122 @@
+"""What a user's own MP-SPDZ program imports: `decrypted()`. docs/own-programs.md describes it."""
+
+import copy
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from Compiler import instructions, types
+from Compiler.exceptions import CompilerError
+from Compiler.GC import instructions as bit
+from Compiler.GC.types import sbit, sbits
+from Compiler.library import break_point, print_ln
+from Compiler.program import Program
+
+from mpc_programs.analysis.handover import COUNTED, MESSAGE, PROGRAM_MARK, VALID, Request
+from mpc_programs.analysis.quantities import Column
+from mpc_programs.circuit.graph import Code
+from mpc_programs.circuit.packing import words_for
+from mpc_programs.circuit.schedule import Instruction
+from mpc_programs.mpspdz.lowering import Lowering
+
+
+class _Handover(Lowering):
+    """Leaves the rows that a plan keeps in secret memory, where another tape finds them."""
+
+    address: int
+
+    def _local(self, instruction: Instruction) -> None:
+        if instruction.op.code is not Code.KEEP:
+            super()._local(instruction)
+            return
+        ((pool, slots),) = instruction.operands
+        words = self.layout.words(pool.lanes)
+        self.address = sbit.malloc(len(slots) * words)
+        for row, slot in enumerate(slots.tolist()):
+            bit.stmsb(self.row(pool, slot), self.address + row * words)
+
+
+class Batch:
+    """Vectors with one entry per well-formed record, in the order of the file.
+
+    `devices` and `ads`, the associated data, are public, and so are plain lists.
+    """
+
+    def __init__(self, request: Request, address: int) -> None:
+        self.devices, self.ads = list(request.devices), list(request.ads)
+        self._fields, self._address = request.fields, address
+
+    def __len__(self) -> int:
+        return len(self.devices)
+
+    @cached_property
+    def times(self) -> list[int | None]:
+        """Unix seconds, from the start of the associated data."""
+        return [int.from_bytes(ad[:4], "big") if len(ad) >= 4 else None for ad in self.ads]
+
+    def _row(self, row: int) -> Any:
+        return types.sint(sbits.get_type(len(self)).load_mem(self._address + row * words_for(len(self))))
+
+    def _field(self, name: str) -> tuple[Column, Fraction]:
+        if name not in self._fields:
+            raise CompilerError(f"the layout has no field {name!r}; it has {', '.join(self._fields)}")
+        return self._fields[name]
+
+    def valid(self) -> Any:
+        """A `sint` vector: 1 where the tag is right, else 0."""
+        return self._row(VALID)
+
+    def counted(self) -> Any:
+        """Like `valid`, but 0 for a repeated device and nonce. Wherever this is 0, so is every field."""
+        return self._row(COUNTED)
+
+    def sint(self, name: str) -> Any:
+        """A field's stored integers, with their sign and without its scale."""
+        column, _ = self._field(name)
+        weights = [1 << place for place in range(column.bits)]
+        weights[-1] *= -1 if column.signed else 1
+        return sum(self._row(MESSAGE + column.offset + place) * weight for place, weight in enumerate(weights))
+
+    def sfix(self, name: str, unit: float = 1) -> Any:
+        """A field's values in multiples of `unit`, at the current precision and within its last place."""
+        column, scale = self._field(name)
+        k, f = types.sfix.k, types.sfix.f
+        factor = scale / Fraction(str(unit)) * 2**f
+        if (largest := max(-column.lowest, column.highest) * abs(factor)) + 1 >= 2 ** (k - 1):
+            raise CompilerError(
+                f"{name} can reach {float(largest / 2**f):g}, but sfix ends at {2 ** (k - f - 1)}; "
+                "pass a larger unit, or call sfix.set_precision first"
+            )
+        if factor.denominator == 1:
+            return types.sfix._new(self.sint(name) * factor.numerator)
+        product = self.sint(name) * round(factor * 2**column.bits)
+        return types.sfix._new(product.round(k + column.bits, column.bits, nearest=True, signed=True))
+
+
+_prepared: list[Batch] = []
+
+
+def prepare(request: Request) -> None:
+    """Emits the decryption as a tape of its own, which must be neither merged nor reallocated, and a call of it."""
+    program = Program.prog
+    usual, program.options = program.options, copy.copy(program.options)
+    program.options.merge_opens, program.options.noreallocate = False, True
+
+    def decryption() -> None:
+        lowering = _Handover(request.layout)
+        lowering.emit()
+        _prepared.append(Batch(request, lowering.address))
+
+    tape = program.new_tape(decryption, single_thread=True)
+    program.options, program.args = usual, list(request.arguments)
+    instructions.call_tape(tape, types.regint(0))
+    break_point()
+    print_ln(PROGRAM_MARK)
+    break_point()
+
+
+def decrypted() -> Batch:
+    """The records that `transcipher run` was given."""
+    if not _prepared:
+        raise CompilerError("there is no batch; start this program with `transcipher run`")
+    return _prepared[0]
