@@ -1,0 +1,28 @@
+"""The log: one JSON object per line on standard error. It holds public data only."""
+
+import json
+import sys
+from datetime import UTC, datetime
+
+
+def log(event: str, level: str = "info", **fields: object) -> None:
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    sys.stderr.write(json.dumps({"time": time, "level": level, "event": event, **fields}) + "\n")
+    sys.stderr.flush()
+
+
+class Condition:
+    """What is wrong with one part of a service, if anything. Only changes are logged."""
+
+    def __init__(self, part: str, problem: str = "") -> None:
+        self.part, self.problem = part, problem
+
+    def fail(self, problem: str) -> None:
+        if problem != self.problem:
+            log(f"{self.part}_down", "warning", reason=problem)
+        self.problem = problem
+
+    def recover(self) -> None:
+        if self.problem:
+            log(f"{self.part}_up")
+        self.problem = ""
