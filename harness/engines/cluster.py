@@ -149,10 +149,11 @@ class Cluster:
     def _seat(self, hellos: Sequence[Hello]) -> None:
         real = [(host.address, hello.port) for host, hello in zip(self._hosts, hellos, strict=True)]
         certificates = [hello.certificate for hello in hellos] if self._tls else None
+        one_machine = all(host == "127.0.0.1" for host, _ in real)
         orders = []
         for source in range(len(real)):
             seen = [self._route(source, n, at) if self._route and n != source else at for n, at in enumerate(real)]
-            orders.append(partial(Worker.take_seat, addresses=seen, certificates=certificates))
+            orders.append(partial(Worker.take_seat, addresses=seen, certificates=certificates, one_machine=one_machine))
         self.ask_each(orders)
 
     def _failure(self, party: int, error: Exception) -> Exception:

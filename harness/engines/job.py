@@ -1,6 +1,7 @@
 """What a party is given for one run, and what it reports."""
 
 import hashlib
+import ipaddress
 import socket
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -50,10 +51,18 @@ class Seat:
     addresses: Sequence[Address]  # where this party reaches each party; its own entry is not used
     identity: Identity | None  # None turns TLS off, which is allowed on loopback only
     certificates: Sequence[bytes] = ()
+    one_machine: bool = False  # all parties are on loopback, so MP-SPDZ needs no tunnel
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def reserve_port(host: str, port: int = 0) -> socket.socket:
-    """A bound socket. The embedded engine listens on it. MP-SPDZ binds the port again, while this keeps others off."""
+    """A bound socket. Where MP-SPDZ listens on the same port, it just keeps others off."""
     reserved = socket.socket()
     reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     reserved.bind((host, port))

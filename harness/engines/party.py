@@ -1,10 +1,9 @@
 """One party's side of a run, on either engine."""
 
-import ipaddress
 from dataclasses import replace
 
 from harness.engines import embedded, mpspdz
-from harness.engines.job import DEFAULT_TIMEOUT, Heartbeat, Job, Report, Seat
+from harness.engines.job import DEFAULT_TIMEOUT, Heartbeat, Job, Report, Seat, is_loopback
 from harness.engines.protocols import Protocol
 from harness.errors import UserError
 from harness.formats.shares import ShareFile
@@ -31,17 +30,9 @@ def prepare(
     return replace(job, bytecode=bytecode, compile_seconds=seconds)
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat = lambda: None) -> Report:
     """Raises EngineError unless the whole run, with all its checks, succeeded."""
-    if job.protocol.domain == "garbled":
-        seat = replace(seat, identity=None)  # MP-SPDZ has no TLS for it
-    if seat.identity is None and not all(_is_loopback(host) for host, _ in seat.addresses):
+    hosts = [seat.port.getsockname()[0], *(host for host, _ in seat.addresses)]
+    if (seat.identity is None or seat.one_machine) and not all(map(is_loopback, hosts)):
         raise UserError(f"{job.protocol.name} would run without TLS here, which is allowed on loopback only")
     return (embedded.run if job.protocol.embedded else mpspdz.run)(job, seat, shares, heartbeat)

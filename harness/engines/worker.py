@@ -51,8 +51,10 @@ class Worker:
         self._port = self.resources.enter_context(reserve_port(host))
         return Hello(self.shares.sharing, self.shares.party, self._port.getsockname()[1], self._identity.certificate)
 
-    def take_seat(self, addresses: list[Address], certificates: list[bytes] | None) -> None:
-        self._seat = Seat(self._port, addresses, self._identity if certificates else None, certificates or ())
+    def take_seat(self, addresses: list[Address], certificates: list[bytes] | None, one_machine: bool) -> None:
+        self._seat = Seat(
+            self._port, addresses, self._identity if certificates else None, certificates or (), one_machine
+        )
 
     def run(self, job: Job, hand_over_shares: bool) -> Report:
         report = party.run(job, self._seat, self.shares, lambda: self._send(HEARTBEAT))

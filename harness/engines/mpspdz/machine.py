@@ -63,8 +63,8 @@ def _command(job: Job, seat: Seat, party: int, layout: Layout) -> list[str]:
     command += ["--output-file", ".", "--verbose", "--options", "no_memory_output", *protocol.flags]
     if len(protocol.parties) > 1:
         command += ["--nparties", str(len(seat.addresses))]
-    if protocol.honest_majority != bool(seat.identity):  # only honest-majority machines encrypt by default
-        command.append("--encrypted" if seat.identity else "--unencrypted")
+    if protocol.honest_majority and not seat.identity:  # these insist on their own TLS, even inside our tunnel
+        command.append("--unencrypted")
     return [*command, *layout.machine_flags, PROGRAM]
 
 

@@ -1,6 +1,5 @@
 """Runs a machine as a child process that cannot outlive its party or hang it."""
 
-import ctypes
 import os
 import resource
 import selectors
@@ -8,15 +7,17 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from harness.engines.embedded import RSS_UNIT
 from harness.engines.job import Heartbeat
+from harness.engines.mpspdz.confine import LIBC, bind_to_loopback, intercept_binds
 from harness.engines.mpspdz.workspace import Workspace
 from harness.errors import EngineError
 from mpc_programs.mpspdz.layout import ROUND_MARK
 
-_PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 _PR_SET_PDEATHSIG = 1
 
 
@@ -28,43 +29,56 @@ class Finished:
     peak_memory: int
 
 
-def _confine() -> None:
+def _in_child() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold shares
-    if _PRCTL:
-        _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if sys.platform == "linux":
+        LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def execute(command: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat) -> Finished:
-    pipe = subprocess.PIPE
+def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int | None]:
+    """In a thread of its own, which takes the filter with it when it ends. It must outlive the machine, because the
+    signal for a parent's death follows the thread."""
+    if (binds := intercept_binds()) is not None:
+        stack.callback(os.close, binds)
     process = subprocess.Popen(
         command,
         cwd=place.directory,
         stdin=subprocess.DEVNULL,
-        stdout=pipe,
-        stderr=pipe,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         pass_fds=place.descriptors,
-        preexec_fn=_confine,
+        preexec_fn=_in_child,
         umask=0o077,
     )
+    stack.enter_context(process)
+    stack.callback(process.kill)
+    return process, binds
+
+
+def execute(command: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat) -> Finished:
     output, log = bytearray(), bytearray()
-    with process, selectors.DefaultSelector() as selector:
-        try:
-            assert process.stdout and process.stderr
-            selector.register(process.stdout, selectors.EVENT_READ, output)
-            selector.register(process.stderr, selectors.EVENT_READ, log)
-            while selector.get_map():
-                if not (ready := selector.select(timeout)):
-                    raise EngineError(
-                        f"MP-SPDZ made no progress for {timeout:g} s; a party hangs, or needs a longer --timeout"
-                    )
-                for key, _ in ready:
-                    if not (data := os.read(key.fd, 1 << 20)):
-                        selector.unregister(key.fileobj)
-                    key.data.extend(data)
-                    for _ in range(data.count(ROUND_MARK.encode()) if key.data is output else 0):
+    with ThreadPoolExecutor(1) as parent, ExitStack() as stack, selectors.DefaultSelector() as selector:
+        process, binds = parent.submit(_start, command, place, stack).result()
+        assert process.stdout and process.stderr
+        pipes = {process.stdout.fileno(): output, process.stderr.fileno(): log}
+        for descriptor in [*pipes, *([] if binds is None else [binds])]:
+            selector.register(descriptor, selectors.EVENT_READ)
+        while pipes:
+            if not (ready := selector.select(timeout)):
+                raise EngineError(
+                    f"MP-SPDZ made no progress for {timeout:g} s; a party hangs, or needs a longer --timeout"
+                )
+            for key, _ in ready:
+                if key.fd == binds:
+                    bind_to_loopback(key.fd, place.port)
+                    selector.unregister(key.fd)  # a machine listens once; a second attempt would never return
+                elif data := os.read(key.fd, 1 << 20):
+                    pipes[key.fd] += data
+                    for _ in range(data.count(ROUND_MARK.encode()) if pipes[key.fd] is output else 0):
                         heartbeat()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-        finally:
-            process.kill()
+                else:
+                    selector.unregister(key.fd)
+                    del pipes[key.fd]
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     return Finished(process.returncode, bytes(output), log.decode(errors="replace"), usage.ru_maxrss * RSS_UNIT)

@@ -1,4 +1,4 @@
-"""The private directory in which one party's machine runs."""
+"""The private directory in which one party's machine runs, and its way to the other parties."""
 
 import hashlib
 import tempfile
@@ -18,6 +18,7 @@ HOSTS = "hosts"
 class Workspace:
     directory: Path
     descriptors: list[int]  # the machine must inherit these
+    port: int  # on loopback, for the machine to listen on
 
 
 def _subject_hash(common_name: str) -> str:
@@ -31,8 +32,7 @@ def _subject_hash(common_name: str) -> str:
 @contextmanager
 def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input: bytes) -> Iterator[Workspace]:
     """The private input and the TLS key are links to nameless files, so they never reach a disk."""
-    addresses = [*seat.addresses[:party], ("127.0.0.1", seat.port.getsockname()[1]), *seat.addresses[party + 1 :]]
-    public = {**files, HOSTS: "".join(f"{host}:{port}\n" for host, port in addresses).encode()}
+    public = dict(files)
     secret = {f"Player-Data/Input-P{party}-0": private_input}
     if seat.identity:
         secret[f"Player-Data/{party_name(party)}.key"] = seat.identity.private_key
@@ -40,6 +40,12 @@ def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input:
         for peer, certificate in enumerate(seat.certificates):
             public[f"Player-Data/{_subject_hash(party_name(peer))}.0"] = certificate
     with ExitStack() as stack:
+        addresses = [*seat.addresses[:party], seat.port.getsockname(), *seat.addresses[party + 1 :]]
+        if seat.identity and not seat.one_machine:
+            from harness.engines.mpspdz.tunnel import tunnel  # asyncio is slow to import
+
+            addresses = stack.enter_context(tunnel(seat, party))
+        public[HOSTS] = "".join(f"{host}:{port}\n" for host, port in addresses).encode()
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="transcipher-")))
         for name in (*public, *secret):
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
@@ -50,4 +56,4 @@ def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input:
             file = stack.enter_context(nameless_file(data))
             (directory / name).symlink_to(path_of(file))
             descriptors.append(file.fileno())
-        yield Workspace(directory, descriptors)
+        yield Workspace(directory, descriptors, addresses[party][1])
