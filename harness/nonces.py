@@ -7,9 +7,9 @@ from pathlib import Path
 from harness.errors import UserError
 from harness.secret_files import replacing
 
-# A new counter starts from the clock. Should its file be lost, or the keys be copied without it, the next one starts
-# beyond every nonce used so far, unless those were drawn faster than this on average.
-_NONCES_PER_SECOND = 1 << 14
+# The counter never falls behind the clock. So a counter file that is lost or restored from a backup repeats nothing,
+# unless a burst has run ahead of the clock and the clock has not caught up yet. Six bytes last until the year 2106.
+_NONCES_PER_SECOND = 1 << 16
 _END = 1 << 48  # the shortest nonce has six bytes
 
 
@@ -24,10 +24,13 @@ def reserve(key_file: Path, count: int) -> range:
     try:
         with key_file.open("rb") as lock:  # the counter file itself is replaced, so it cannot carry the lock
             fcntl.flock(lock, fcntl.LOCK_EX)
-            stored = path.read_bytes().strip() if path.exists() else b"%d" % (time.time() * _NONCES_PER_SECOND)
+            stored = path.read_bytes().strip() if path.exists() else b"0"
             if not stored.isdigit() or len(stored) > 20:
-                raise UserError(f"the nonce counter {path} is damaged; restore it, or make new keys")
-            values = range(int(stored), int(stored) + count)
+                raise UserError(
+                    f"the nonce counter {path} is damaged; make new keys, or delete it if the clock is right"
+                )
+            first = max(int(stored), int(time.time() * _NONCES_PER_SECOND))
+            values = range(first, first + count)
             if values.stop > _END:
                 raise UserError(f"the nonce counter {path} is exhausted; make new keys")
             with replacing(path) as file:

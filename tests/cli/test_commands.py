@@ -193,7 +193,11 @@ def test_chosen_nonces_never_repeat(here, run):
         reserved = [value for values in pool.map(nonces.reserve, [here / "keys"] * 40, [3] * 40) for value in values]
     later = parse_lines(run("encrypt", "messages", "--keys", "keys").stdout)
     used = [*(int(record["nonce"], 16) for record in earlier), *sorted(reserved), *(int(r["nonce"], 16) for r in later)]
-    assert used == list(range(used[0], used[0] + 126))
+    assert used == sorted(set(used)) and len(used) == 126
+    nonces.counter_path(here / "keys").write_text(str(used[0]))  # as from a backup
+    assert nonces.reserve(here / "keys", 1)[0] > used[-1]
+    nonces.counter_path(here / "keys").write_text(str(2**48 - 9))  # as after the clock was set back
+    assert nonces.reserve(here / "keys", 1)[0] == 2**48 - 9
     for content, cause in (("", "damaged"), (str(2**48 - 1), "exhausted")):
         nonces.counter_path(here / "keys").write_text(content)
         done = run("encrypt", "messages", "--keys", "keys", status=2)
