@@ -1,12 +1,14 @@
 /* transcipher: constant-time authenticated encryption and MACs for small devices.
  *
- * C99, no heap, no global state, no libc beyond memcpy and memset. Define TC_PROFILE_SMALL for the
+ * C99, no heap, no libc beyond memcpy and memset. Define TC_PROFILE_SMALL for the
  * library and for its callers to trade speed for flash and RAM; the default profile is "fast".
  *
  * Rules for every function:
- *   - Unless it returns TC_OK, it has written nothing and changed no key or stream.
+ *   - Unless it returns TC_OK, it has written nothing and changed no key or stream, with the
+ *     one exception of tc_mac_finish_verify.
  *   - A data pointer may be NULL if its size is zero.
- *   - An output may start where its input starts. Other overlaps with it are refused.
+ *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. Any other overlap
+ *     of message, ciphertext and tag is refused.
  *   - Keys and streams are handles on storage that the caller owns. Neither may be moved or copied.
  */
 #ifndef TRANSCIPHER_H

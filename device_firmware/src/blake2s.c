@@ -72,8 +72,8 @@ void tc_blake2s_start(tc_blake2s *hash) {
 
 void tc_blake2s_update(tc_blake2s *hash, const uint8_t *data, size_t size) {
     while (size) {
-        size_t used = (size_t)(hash->size % 64), taken = tc_min(size, 64 - used);
-        if (hash->size && !used)
+        const size_t used = (size_t)hash->size % 64, taken = tc_min(size, 64 - used);
+        if (!used && hash->size)
             tc_blake2s_compress(hash, 0, iv);
         tc_move(hash->block + used, data, taken);
         hash->size += taken;
@@ -86,16 +86,17 @@ void tc_blake2s_finish(tc_blake2s *hash, uint8_t *digest) {
     size_t used = hash->size ? (size_t)((hash->size - 1) % 64) + 1 : 0;
     tc_wipe(hash->block + used, 64 - used);
     tc_blake2s_compress(hash, UINT32_MAX, iv);
+    TC_UNROLL
     for (unsigned i = 0; i < 8; i++)
         tc_store_le32(digest + 4 * i, hash->chain[i]);
 }
 
 void tc_htmac_start(tc_blake2s *hash, const uint8_t *nonce, size_t nonce_size, const uint8_t *ad,
                     size_t ad_size) {
-    uint8_t length[8] = {0};
-    tc_store_le32(length, (uint32_t)ad_size);
     tc_blake2s_start(hash);
-    tc_blake2s_update(hash, nonce, nonce_size);
-    tc_blake2s_update(hash, length, sizeof length);
+    tc_move(hash->block, nonce, nonce_size);
+    tc_store_le32(hash->block + nonce_size, (uint32_t)ad_size);
+    tc_store_le32(hash->block + nonce_size + 4, 0);
+    hash->size = nonce_size + 8;
     tc_blake2s_update(hash, ad, ad_size);
 }

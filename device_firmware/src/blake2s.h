@@ -18,7 +18,8 @@ void tc_blake2s_start(tc_blake2s *hash);
 void tc_blake2s_update(tc_blake2s *hash, const uint8_t *data, size_t size);
 void tc_blake2s_finish(tc_blake2s *hash, uint8_t *digest);
 
-/* Starts the hash of the HtMAC schemes, BLAKE2s(N || LE8(len(A)) || A || C), up to C. */
+/* Starts the hash of the HtMAC schemes, BLAKE2s(N || LE8(len(A)) || A || C), up to C. The nonce has
+ * at most 16 bytes. */
 void tc_htmac_start(tc_blake2s *hash, const uint8_t *nonce, size_t nonce_size, const uint8_t *ad,
                     size_t ad_size);
 

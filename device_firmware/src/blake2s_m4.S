@@ -14,9 +14,12 @@
 .set MESSAGE, 16
 .set HASH, 80
 
-.macro mix a, b, c, d, x, y
+/* The last G of a step and the first of the next share a word of c, which stays in lr. */
+.macro mix a, b, c, d, x, y, load=1, store=1
     ldr     r12, [sp, #MESSAGE + 4 * \x]
+  .if \load
     ldr     lr, [sp, #ROW_C + 4 * \c]
+  .endif
     add     \a, r12
     add     \a, \a, \b, ror #7
     eor     \d, \a, \d, ror #8
@@ -28,18 +31,20 @@
     eor     \d, \a, \d, ror #16
     add     lr, lr, \d, ror #8
     eor     \b, lr, \b, ror #12
+  .if \store
     str     lr, [sp, #ROW_C + 4 * \c]
+  .endif
 .endm
 
 .macro round m0, m1, m2, m3, m4, m5, m6, m7, m8, m9, ma, mb, mc, md, me, mf
-    mix     r0, r4, 0, r8, \m0, \m1
+    mix     r0, r4, 0, r8, \m0, \m1, 0, 1
     mix     r1, r5, 1, r9, \m2, \m3
     mix     r2, r6, 2, r10, \m4, \m5
-    mix     r3, r7, 3, r11, \m6, \m7
+    mix     r3, r7, 3, r11, \m6, \m7, 1, 0
+    mix     r1, r6, 3, r8, \ma, \mb, 0, 1
     mix     r0, r5, 2, r11, \m8, \m9
-    mix     r1, r6, 3, r8, \ma, \mb
-    mix     r2, r7, 0, r9, \mc, \md
     mix     r3, r4, 1, r10, \me, \mf
+    mix     r2, r7, 0, r9, \mc, \md, 1, 0
 .endm
 
 TC_FUNCTION(tc_blake2s_compress)
@@ -51,6 +56,7 @@ TC_FUNCTION(tc_blake2s_compress)
     push    {r4-r11}
     ldm     r2, {r4-r11}                    /* the IV */
     push    {r4-r7}
+    mov     lr, r4
     ldrd    r2, r3, [r0, #96]               /* the size */
     eor     r8, r2
     eor     r9, r3
@@ -77,7 +83,7 @@ TC_FUNCTION(tc_blake2s_compress)
     eor     r6, r6, r10, ror #1
     eor     r7, r7, r11, ror #1
     pop     {r8-r11}
-    eor     r0, r8
+    eor     r0, lr
     eor     r1, r9
     eor     r2, r10
     eor     r3, r11

@@ -26,7 +26,7 @@
 #elif defined(__clang__)
 #define TC_UNROLL _Pragma("clang loop unroll(full)")
 #elif __GNUC__ >= 8
-#define TC_UNROLL _Pragma("GCC unroll 64")
+#define TC_UNROLL _Pragma("GCC unroll 128")
 #else
 #define TC_UNROLL
 #endif
@@ -100,7 +100,7 @@ void tc_move(uint8_t *out, const uint8_t *in, size_t size);
 /* out = a ^ b, where out may be a or b. */
 void tc_xor(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t size);
 
-/* XORs `count` consecutive blocks into `sum`. The block size is a multiple of 8. */
+/* XORs `count` consecutive blocks into `sum`. The block size is 8 or 16. */
 void tc_xor_blocks(uint8_t *sum, size_t block_size, const uint8_t *blocks, size_t count);
 
 /* Copies size <= block_size bytes, and fills what is left of the block with 80 00 ... 00. */

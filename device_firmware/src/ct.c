@@ -13,34 +13,18 @@ tc_status tc_ct_verify(const uint8_t *a, const uint8_t *b, size_t size) {
     return tc_ct_verdict(difference);
 }
 
-#if defined(__GNUC__) && !defined(TC_PROFILE_SMALL)
-typedef uint32_t __attribute__((may_alias)) any_word;
-
-TC_INLINE void zero_words(volatile any_word *words, unsigned count) {
-    TC_UNROLL
-    for (unsigned i = 0; i < count; i++)
-        words[i] = 0;
-}
-#endif
-
 void tc_wipe(void *memory, size_t size) {
-    volatile uint8_t *byte = memory;
+    uint8_t *at = memory;
 #if defined(__GNUC__) && !defined(TC_PROFILE_SMALL)
-    if ((uintptr_t)memory % 4 == 0) {
-        volatile any_word *word = memory;
-        for (size_t chunks = size / 128; chunks; chunks--, word += 32)
-            zero_words(word, 32);
-        TC_UNROLL
-        for (unsigned shift = 0; shift < 5; shift++) {
-            if (size & 64u >> shift) {
-                zero_words(word, 16u >> shift);
-                word += 16u >> shift;
-            }
-        }
-        byte = (volatile uint8_t *)word;
-        size %= 4;
+    if ((uintptr_t)at % 4 == 0) {
+        for (; size >= 128; size -= 128, at += 128)
+            tc_wipe_words(at, 128);
+        for (; size >= 32; size -= 32, at += 32)
+            tc_wipe_words(at, 32);
+        for (; size >= 4; size -= 4, at += 4)
+            tc_wipe_words(at, 4);
     }
 #endif
     while (size--)
-        *byte++ = 0;
+        *(volatile uint8_t *)at++ = 0;
 }

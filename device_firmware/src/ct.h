@@ -38,6 +38,19 @@ TC_INLINE uint32_t tc_ct_select(uint32_t mask, uint32_t a, uint32_t b) {
     return b ^ (mask & (a ^ b));
 }
 
+/* tc_wipe for a constant size in aligned words, where a call would cost more than the stores. */
+TC_INLINE void tc_wipe_words(void *memory, size_t size) {
+#if defined(__GNUC__) && !defined(TC_PROFILE_SMALL)
+    typedef uint32_t __attribute__((may_alias)) any_word;
+    const size_t count = size / 4;
+    TC_UNROLL
+    for (size_t i = 0; i < count; i++)
+        ((volatile any_word *)memory)[i] = 0;
+#else
+    tc_wipe(memory, size);
+#endif
+}
+
 /* TC_OK if a secret word is zero, else TC_ERR_AUTH. The verdict is public. */
 tc_status tc_ct_verdict(uint32_t difference);
 

@@ -2,6 +2,7 @@
 #include "blake2s.h"
 #include "scheme.h"
 #include "skinny.h"
+#include "skinny_wide.h"
 
 enum { BLOCK = 16 };
 
@@ -34,23 +35,39 @@ typedef struct {
 } keystream;
 
 static void keystream_start(keystream *stream, const uint8_t *nonce) {
-    tc_copy(stream->nonce, nonce, BLOCK);
+    tc_copy_words(stream->nonce, nonce, BLOCK);
     stream->blocks = 0;
 }
 
 /* The counter's upper bytes sit at the far end of the tweak, clear of every PMAC tweak. */
+static void keystream_blocks(const tc_aead_key *key, const keystream *stream, uint8_t *batch,
+                             size_t count) {
+    const uint32_t first = stream->blocks;
+#ifndef TC_PROFILE_SMALL
+    if (first < 256 &&
+        tc_wide_blocks128(count) == count) { /* the tweak is zero but for its counter */
+        const tc_counter counter = {2, 0, (uint8_t)first, 0};
+        tc_skinny128_wide(key->state, 0, TC_TRUNK_128_256 + TC_LEG_128_256, counter, stream->nonce,
+                          0, batch, count);
+        return;
+    }
+#endif
+    uint8_t tweak[BLOCK] = {0};
+    tweak[0] = (uint8_t)first;
+    tc_store_le32(tweak + 9, first >> 8);
+    for (size_t i = 0; i < count; i++)
+        tc_copy_words(batch + i * BLOCK, stream->nonce, BLOCK);
+    cipher->encrypt_run(key->state, tweak, 0, batch, batch, count);
+}
+
 static void keystream_apply(const tc_aead_key *key, keystream *stream, const uint8_t *in,
                             size_t size, uint8_t *out) {
-    uint8_t tweak[BLOCK] = {0}, batch[BATCH * BLOCK];
+    uint8_t batch[BATCH * BLOCK];
     const size_t used = tc_min(piece_count(size), BATCH) * BLOCK;
     while (size) {
         size_t count = batch_size(piece_count(size), stream->blocks);
         size_t bytes = tc_min(size, count * BLOCK);
-        tweak[0] = (uint8_t)stream->blocks;
-        tc_store_le32(tweak + 9, stream->blocks >> 8);
-        for (size_t i = 0; i < count; i++)
-            tc_copy(batch + i * BLOCK, stream->nonce, BLOCK);
-        cipher->encrypt_run(key->state, tweak, 0, batch, batch, count);
+        keystream_blocks(key, stream, batch, count);
         tc_xor(out, in, batch, bytes);
         stream->blocks += (uint32_t)count;
         in += bytes, out += bytes, size -= bytes;
@@ -119,7 +136,7 @@ static void pmac_start(const tc_aead_key *key, void *memory, const uint8_t *nonc
                        const uint8_t *ad, size_t ad_size) {
     pmac_state *state = memory;
     keystream_start(&state->stream, nonce);
-    tc_copy(state->sum, nonce, BLOCK);
+    tc_copy_words(state->sum, nonce, BLOCK);
     pmac_rest(key, state->sum, &ad_domains, 0, ad, ad_size);
 }
 

@@ -3,21 +3,6 @@
 
 TC_STATIC_ASSERT(sizeof(tc_eevee_state) <= TC_EEVEE_STREAM_STORAGE, eevee_stream_storage);
 
-#ifdef TC_PROFILE_SMALL
-#define AD_BATCH_BYTES TC_FORK_MAX_BLOCK
-#else
-#define AD_BATCH_BYTES 256
-#endif
-
-static const tc_eevee_mode *mode_of(const tc_aead_key *key) {
-    return (const tc_eevee_mode *)key->scheme->ops;
-}
-
-static void set_counter(const tc_aead_key *key, tc_eevee_state *state, uint32_t counter) {
-    size_t end = (size_t)tc_eevee_cipher(key)->tweak_bytes - mode_of(key)->counter_end;
-    tc_eevee_set_counter(state, end, counter);
-}
-
 /* The bytes of a non-empty string that come before its last piece. */
 static size_t body_size(size_t size, size_t block_bytes) {
     return (size - 1) & ~(block_bytes - 1);
@@ -25,6 +10,15 @@ static size_t body_size(size_t size, size_t block_bytes) {
 
 static size_t block_count(size_t size, size_t block_bytes) {
     return block_bytes == 8 ? size / 8 : size / 16;
+}
+
+/* Bytes beyond a short block are zero in both. */
+TC_INLINE void add_carry(tc_eevee_state *state) {
+#ifdef TC_PROFILE_SMALL
+    tc_xor(state->mask, state->mask, state->carry, sizeof state->mask);
+#else
+    tc_xor_words(state->mask, state->carry, sizeof state->mask);
+#endif
 }
 
 tc_status tc_eevee_setup(const tc_aead_key *key, const uint8_t *secret) {
@@ -37,14 +31,13 @@ void tc_eevee_counted(const tc_aead_key *key, tc_eevee_state *state, uint32_t fi
     const tc_forkcipher *cipher = tc_eevee_cipher(key);
     while (count) {
         size_t run = 1;
-        set_counter(key, state, first);
-#ifndef TC_PROFILE_SMALL
-        if (cipher->forward_run && !mode_of(key)->counter_end) {
+        if (cipher->forward_run && !tc_eevee_mode_of(key)->counter_end) {
             run = tc_min(count, 256 - first % 256);
+            tc_eevee_set_counter(state, cipher->tweak_bytes, first);
             cipher->forward_run(key->state, state->tweak, in, out, run);
-        } else
-#endif
-            cipher->forward(key->state, state->tweak, in, out, NULL);
+        } else {
+            tc_eevee_leg0(key, state, first, in, out);
+        }
         in += run * cipher->block_bytes;
         out += run * cipher->block_bytes;
         first += (uint32_t)run;
@@ -56,8 +49,14 @@ void tc_eevee_counted(const tc_aead_key *key, tc_eevee_state *state, uint32_t fi
 static TC_NOINLINE void absorb(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *ad,
                                size_t size) {
     const size_t n = tc_eevee_cipher(key)->block_bytes;
-    uint32_t counter = mode_of(key)->first_ad;
-    uint8_t batch[AD_BATCH_BYTES];
+    uint32_t counter = tc_eevee_mode_of(key)->first_ad;
+#ifdef TC_PROFILE_SMALL
+    for (; size > n; size -= n, ad += n) {
+        tc_eevee_leg0(key, state, counter++, ad, state->carry);
+        add_carry(state);
+    }
+#else
+    uint8_t batch[256];
     const size_t used = tc_min(body_size(size, n), sizeof batch);
     while (size > n) {
         size_t bytes = tc_min(body_size(size, n), sizeof batch), count = block_count(bytes, n);
@@ -67,33 +66,39 @@ static TC_NOINLINE void absorb(const tc_aead_key *key, tc_eevee_state *state, co
         ad += bytes;
         size -= bytes;
     }
+    tc_wipe(batch, used);
+#endif
     tc_pad(state->carry, n, ad, size);
     state->ad_pending = 1;
     state->ad_padded = size < n;
-    tc_wipe(batch, used);
 }
 
-void tc_eevee_start(const tc_aead_key *key, void *memory, const uint8_t *nonce, const uint8_t *ad,
-                    size_t ad_size) {
-    tc_eevee_state *state = memory;
-    tc_wipe(state, sizeof *state);
+/* This and `finish` are inlined into the one-shot call, which saves it their stack frames. */
+TC_INLINE void start(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *nonce,
+                     const uint8_t *ad, size_t ad_size) {
+    tc_wipe_words(state, sizeof *state);
     tc_move(state->tweak, nonce, key->scheme->nonce_bytes);
     if (ad_size)
         absorb(key, state, ad, ad_size);
 }
 
+void tc_eevee_start(const tc_aead_key *key, void *state, const uint8_t *nonce, const uint8_t *ad,
+                    size_t ad_size) {
+    start(key, state, nonce, ad, ad_size);
+}
+
 /* A message follows: leaves H in both the mask and the carry. */
 static void close_ad(const tc_aead_key *key, tc_eevee_state *state) {
-    tc_eevee_counted(key, state, 2u * state->ad_padded, state->carry, state->carry, 1);
-    tc_xor(state->mask, state->mask, state->carry, sizeof state->mask);
+    tc_eevee_leg0(key, state, 2u * state->ad_padded, state->carry, state->carry);
+    add_carry(state);
     tc_move(state->carry, state->mask, sizeof state->mask);
     state->ad_pending = 0;
 }
 
 /* No message follows. */
 static void tag_ad(const tc_aead_key *key, tc_eevee_state *state, uint8_t *tag) {
-    tc_xor(state->mask, state->mask, state->carry, sizeof state->mask);
-    tc_eevee_counted(key, state, 2u * state->ad_padded + 1, state->mask, tag, 1);
+    add_carry(state);
+    tc_eevee_leg0(key, state, 2u * state->ad_padded + 1, state->mask, tag);
 }
 
 TC_INLINE void run_body(const tc_aead_key *key, tc_eevee_state *state, tc_eevee_body *body,
@@ -106,31 +111,35 @@ TC_INLINE void run_body(const tc_aead_key *key, tc_eevee_state *state, tc_eevee_
 
 void tc_eevee_update(const tc_aead_key *key, void *state, const uint8_t *in, size_t size,
                      uint8_t *out) {
-    run_body(key, state, mode_of(key)->encrypt, in, size, out);
+    run_body(key, state, tc_eevee_mode_of(key)->encrypt, in, size, out);
 }
 
-void tc_eevee_finish(const tc_aead_key *key, void *memory, const uint8_t *in, size_t size,
-                     uint8_t *out, uint8_t *tag) {
-    tc_eevee_state *state = memory;
+TC_INLINE void finish(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *in, size_t size,
+                      uint8_t *out, uint8_t *tag) {
     if (!size) {
         tag_ad(key, state, tag);
         return;
     }
     const tc_forkcipher *cipher = tc_eevee_cipher(key);
     const size_t n = cipher->block_bytes, body = body_size(size, n), rest = size - body;
-    run_body(key, state, mode_of(key)->encrypt, in, body, out);
-    mode_of(key)->final_tweak(state, cipher->tweak_bytes, rest < n);
+    run_body(key, state, tc_eevee_mode_of(key)->encrypt, in, body, out);
+    tc_eevee_mode_of(key)->final_tweak(state, cipher->tweak_bytes, rest < n);
     tc_pad(state->carry, n, in + body, rest);
-    tc_xor(state->mask, state->mask, state->carry, n);
+    add_carry(state);
     cipher->forward(key->state, state->tweak, state->mask, tag, state->mask);
     tc_xor(out + body, state->carry, state->mask, rest);
 }
 
+void tc_eevee_finish(const tc_aead_key *key, void *state, const uint8_t *in, size_t size,
+                     uint8_t *out, uint8_t *tag) {
+    finish(key, state, in, size, out, tag);
+}
+
 void tc_eevee_encrypt(const tc_aead_key *key, const tc_aead_input *in, uint8_t *out, uint8_t *tag) {
     tc_eevee_state state;
-    tc_eevee_start(key, &state, in->nonce, in->ad, in->ad_size);
-    tc_eevee_finish(key, &state, in->text, in->text_size, out, tag);
-    tc_wipe(state.mask, sizeof state.mask + sizeof state.carry);
+    start(key, &state, in->nonce, in->ad, in->ad_size);
+    finish(key, &state, in->text, in->text_size, out, tag);
+    tc_wipe_words(state.mask, sizeof state.mask + sizeof state.carry);
 }
 
 /* The body is decrypted twice, first for the verdict alone, so that nothing unverified is written
@@ -138,7 +147,7 @@ void tc_eevee_encrypt(const tc_aead_key *key, const tc_aead_input *in, uint8_t *
 tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
                            uint8_t *out) {
     const tc_forkcipher *cipher = tc_eevee_cipher(key);
-    const tc_eevee_mode *mode = mode_of(key);
+    const tc_eevee_mode *mode = tc_eevee_mode_of(key);
     const size_t n = cipher->block_bytes;
     struct {
         tc_eevee_state state, rewound;

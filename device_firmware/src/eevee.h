@@ -73,4 +73,17 @@ TC_INLINE void tc_eevee_set_counter(tc_eevee_state *state, size_t end, uint32_t 
     state->tweak[end - 1] = (uint8_t)counter;
 }
 
+TC_INLINE const tc_eevee_mode *tc_eevee_mode_of(const tc_aead_key *key) {
+    return (const tc_eevee_mode *)key->scheme->ops;
+}
+
+/* Leg 0 of one block under a counter. Inline, to spare the small profile a stack frame. */
+TC_INLINE void tc_eevee_leg0(const tc_aead_key *key, tc_eevee_state *state, uint32_t counter,
+                             const uint8_t *in, uint8_t *out) {
+    const tc_forkcipher *cipher = tc_eevee_cipher(key);
+    tc_eevee_set_counter(state, (size_t)cipher->tweak_bytes - tc_eevee_mode_of(key)->counter_end,
+                         counter);
+    cipher->forward(key->state, state->tweak, in, out, NULL);
+}
+
 #endif

@@ -4,10 +4,18 @@
 static void encrypt(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *in, uint8_t *out,
                     size_t count) {
     const size_t n = tc_eevee_cipher(key)->block_bytes;
+#ifdef TC_PROFILE_SMALL
+    for (; count; count--, in += n, out += n) {
+        tc_xor(state->mask, state->mask, in, n);
+        tc_eevee_leg0(key, state, 0x8002 + state->blocks++, in, out);
+        tc_xor(state->mask, state->mask, out, n);
+    }
+#else
     tc_xor_blocks(state->mask, n, in, count);
     tc_eevee_counted(key, state, 0x8002 + state->blocks, in, out, count);
     tc_xor_blocks(state->mask, n, out, count);
     state->blocks += (uint32_t)count;
+#endif
 }
 
 static void decrypt(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *in, uint8_t *out,

@@ -1,16 +1,13 @@
 /* SKINNY-128 and ForkSkinny-128 in the fast profile: one fixsliced block, or runs of eight. */
 #include "skinny.h"
 
+#include "ct.h"
 #include "skinny_schedule.h"
 #include "skinny_wide.h"
-#include "transcipher.h"
 
 #ifndef TC_PROFILE_SMALL
 
 enum { BLOCK = 16 };
-
-/* Below this many blocks, a batch of eight is slower than single blocks. */
-enum { FEWEST_WIDE = 4 };
 
 #define ROUNDS(size) (TC_TRUNK_##size + TC_LEG_##size)
 #define FORK_ROUNDS(size) (ROUNDS(size) + TC_LEG_##size)
@@ -120,11 +117,11 @@ TC_INLINE void encrypt_run(const variant *cipher, const void *key, const uint8_t
     const uint8_t first = first_tweak[counter_at];
     const tc_counter counter = {(uint8_t)(2 + counter_at / BLOCK), counter_at % BLOCK, first,
                                 first};
-    const size_t rest = count % TC_WIDE_BLOCKS, wide = rest < FEWEST_WIDE ? count - rest : count;
+    const size_t wide = tc_wide_blocks128(count);
     workspace work;
     if (wide) {
         cipher->add_tweak(work.keys, key, first_tweak, extent_of(cipher->rounds));
-        tc_skinny128_wide(work.keys, 0, cipher->rounds, counter, in, out, wide);
+        tc_skinny128_wide(work.keys, 0, cipher->rounds, counter, in, BLOCK, out, wide);
     }
     for (size_t i = wide; i < count; i++) {
         uint8_t *tweak = (uint8_t *)&work; /* the two states are free until the keys are made */
@@ -150,39 +147,63 @@ TC_INLINE void forward(const variant *cipher, const void *key, const uint8_t *tw
     wipe(&work, rounds);
 }
 
+/* Adds a public change of the last tweak byte of 128-256 to the keys of the trunk and of leg 1. It
+ * enters the odd rounds, at one cell each. */
+static TC_NOINLINE void add_last_cell(tc_key_pair *keys, uint32_t change) {
+    enum { LEG1 = ROUNDS(128_256) / 2, LAST = FORK_ROUNDS(128_256) / 2 };
+    uint32_t sequence = change; /* the LFSR's output, which is extended by six steps at a time */
+    TC_UNROLL
+    for (unsigned pair = 0; pair < LAST; pair++) {
+        if (pair % 6 == 0)
+            sequence = sequence << 6 | ((sequence ^ sequence >> 2) & 0x3f);
+        if (pair >= TC_TRUNK_128_256 / 2 && pair < LEG1)
+            continue;
+        const unsigned cell = tc_orbit_cell(tc_orbit_start(15) + pair), row = cell / 4;
+        const unsigned position = (8 * (cell + TC_DRIFT(2 * pair + 1, row)) + 2 * row + 4) % 32;
+        const uint32_t *old = keys[pair].word, bits = sequence >> (5 - pair % 6);
+        tc_key_pair sum;
+        TC_UNROLL
+        for (unsigned j = 0; j < 4; j++)
+            sum.word[j] = old[j] ^ tc_ct_barrier(bits >> 2 * j & 3) << position;
+        TC_UNROLL
+        for (unsigned j = 0; j < 4; j++)
+            keys[pair].word[j] = sum.word[j];
+    }
+}
+
 /* For 128-256, the size that Umbreon has. Only the trunk and leg 1 of a block have to wait for the
  * block before, so leg 0 runs eight at a time, from the fork states. */
 static void chain_run(const void *key, const uint8_t *first_tweak, const uint8_t *in, uint8_t *leg0,
                       size_t count, uint8_t *carry, uint8_t *sum) {
     const variant *cipher = &variant_128_256;
+    const uint8_t first = first_tweak[BLOCK - 1];
+    const size_t wide = tc_wide_blocks128(count);
     workspace work;
     uint8_t tweak[BLOCK], forks[TC_WIDE_BLOCKS * BLOCK];
     tc_copy_words(tweak, first_tweak, BLOCK);
-    while (count) {
-        const size_t batch = tc_min(count, TC_WIDE_BLOCKS);
-        const uint8_t first = tweak[BLOCK - 1];
-        const tc_counter counter = {2, BLOCK - 1, first, (uint8_t)(first + batch - 1)};
-        const int wide = batch >= FEWEST_WIDE;
-        for (size_t i = 0; i < batch; i++, tweak[BLOCK - 1]++, in += BLOCK) {
-            /* The last block also leaves the round keys of leg 0, for the whole batch. */
-            const uint32_t gap = wide && i + 1 < batch ? TC_NOT_ROUNDS_22_TO_47 : 0;
-            tc_skinny128_add_tk2(work.keys, key, tweak, extent_of(cipher->fork_rounds) | gap);
-            tc_xor_words(carry, in, BLOCK);
-            if (wide) {
-                load_state(work.state, carry);
-                tc_skinny128_rounds(work.state, work.keys, 0, cipher->trunk);
-                store_state(forks + i * BLOCK, work.state, 1);
-                run_leg1(cipher, &work, carry);
-            } else {
-                run_fork(cipher, &work, carry, leg0 + i * BLOCK, carry);
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t counter = (uint8_t)(first + i);
+        tweak[BLOCK - 1] = counter;
+        if (i && i < wide)
+            add_last_cell(work.keys, counter ^ (counter - 1u));
+        else
+            tc_skinny128_add_tk2(work.keys, key, tweak, extent_of(cipher->fork_rounds));
+        tc_xor_words(carry, in + i * BLOCK, BLOCK);
+        if (i < wide) {
+            const size_t lane = i % TC_WIDE_BLOCKS;
+            load_state(work.state, carry);
+            tc_skinny128_rounds(work.state, work.keys, 0, cipher->trunk);
+            store_state(forks + lane * BLOCK, work.state, 1);
+            run_leg1(cipher, &work, carry);
+            if (lane + 1 == TC_WIDE_BLOCKS || i + 1 == wide) {
+                const tc_counter batch = {2, BLOCK - 1, (uint8_t)(counter - lane), first};
+                tc_skinny128_wide(work.keys, cipher->trunk, cipher->rounds, batch, forks, BLOCK,
+                                  leg0 + (i - lane) * BLOCK, lane + 1);
             }
-            tc_xor_words(sum, carry, BLOCK);
+        } else {
+            run_fork(cipher, &work, carry, leg0 + i * BLOCK, carry);
         }
-        if (wide)
-            tc_skinny128_wide(work.keys, cipher->trunk, cipher->rounds, counter, forks, leg0,
-                              batch);
-        leg0 += batch * BLOCK;
-        count -= batch;
+        tc_xor_words(sum, carry, BLOCK);
     }
     wipe(&work, cipher->fork_rounds);
     tc_wipe(forks, sizeof forks);

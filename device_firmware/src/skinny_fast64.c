@@ -5,9 +5,9 @@
  */
 #include "skinny.h"
 
+#include "ct.h"
 #include "skinny_schedule.h"
 #include "skinny_wide.h"
-#include "transcipher.h"
 
 #ifndef TC_PROFILE_SMALL
 
@@ -42,6 +42,10 @@ static const tc_key_pair leg_constants[PAIRS] = {
     LEGS(0x021b, 0x0537, 0x0b6e, 0x175d) LEGS(0x2f3a, 0x5e74, 0x3c69, 0x7853)
 };
 /* clang-format on */
+
+static TC_NOINLINE void wipe(workspace *work) {
+    tc_wipe_words(work, sizeof *work);
+}
 
 /* In `words` come two rows of lane 0, the same of lane 1, then the other two rows of each. Their
  * bits are at 16 row + 4 (column ^ 1) + bit. */
@@ -143,13 +147,17 @@ static void run_blocks(workspace *work, const uint8_t *in, uint8_t *out, size_t 
     store_state(work->state, out, count > 1 ? out + BLOCK : NULL);
 }
 
+TC_INLINE uint32_t lane0_twice(uint32_t word) {
+    return (word & TC_LOW_HALVES) * 3;
+}
+
 /* From the fork state in lane 0 to both legs. */
 TC_INLINE void run_legs(uint32_t state[4], const tc_key_pair *keys) {
     uint32_t branch[4] = {0, 0xda364912, 0, 0x81ec7f5b};
     slice(branch);
     TC_UNROLL
     for (unsigned j = 0; j < 4; j++)
-        state[j] = (state[j] & TC_LOW_HALVES) * 3 ^ tc_enter_phase(branch[j], TRUNK);
+        state[j] = lane0_twice(state[j]) ^ tc_enter_phase(branch[j], TRUNK);
     tc_skinny64_rounds(state, keys, TRUNK, ROUNDS);
 }
 
@@ -175,29 +183,30 @@ static void encrypt(const void *key, const uint8_t *tweaks, const uint8_t *in, u
         add_tweak(&work, key, tweaks + at, tweaks + (i + 1 < count ? at + BLOCK : at));
         run_blocks(&work, in + at, out + at, count - i);
     }
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 static void encrypt_run(const void *key, const uint8_t *tweak, size_t counter_at, const uint8_t *in,
                         uint8_t *out, size_t count) {
     const tc_counter counter = {3, (uint8_t)counter_at, tweak[counter_at], tweak[counter_at]};
-    const size_t rest = count % TC_WIDE_BLOCKS > 2 ? 0 : count % TC_WIDE_BLOCKS,
-                 wide = count - rest;
+    /* Two pairs are quicker than a first batch of eight, and one pair than a further batch. */
+    const size_t rest = count % TC_WIDE_BLOCKS,
+                 wide = count <= 4 || rest <= 2 ? count - rest : count;
     workspace work;
     if (wide) {
         add_tweak(&work, key, tweak, tweak);
         tc_skinny64_wide(work.keys, counter, in, out, wide);
     }
-    if (rest) {
+    for (size_t i = wide; i < count; i += 2) {
         uint8_t *tweaks = (uint8_t *)work.state;
         tc_copy_words(tweaks, tweak, BLOCK);
         tc_copy_words(tweaks + BLOCK, tweak, BLOCK);
-        tweaks[counter_at] = (uint8_t)(counter.first + wide);
-        tweaks[BLOCK + counter_at] = (uint8_t)(counter.first + wide + 1);
+        tweaks[counter_at] = (uint8_t)(counter.first + i);
+        tweaks[BLOCK + counter_at] = (uint8_t)(counter.first + i + 1);
         add_tweak(&work, key, tweaks, tweaks + BLOCK);
-        run_blocks(&work, in + wide * BLOCK, out + wide * BLOCK, rest);
+        run_blocks(&work, in + i * BLOCK, out + i * BLOCK, count - i);
     }
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 const tc_tbc tc_skinny_64_192 = {BLOCK, BLOCK, skinny_setup, encrypt, encrypt_run};
@@ -207,8 +216,13 @@ const tc_tbc tc_skinny_64_192 = {BLOCK, BLOCK, skinny_setup, encrypt, encrypt_ru
 
 static void fork_setup(void *memory, const uint8_t *secret) {
     fork_key *key = memory;
-    add_key(key->blocks, fork_constants, secret, secret);
     add_key(key->legs, leg_constants, secret, NULL);
+    for (unsigned pair = 0; pair < PAIRS; pair++) {
+        const tc_key_pair legs = key->legs[pair];
+        TC_UNROLL
+        for (unsigned j = 0; j < 4; j++)
+            key->blocks[pair].word[j] = lane0_twice(legs.word[j]);
+    }
 }
 
 static void forward(const void *memory, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
@@ -217,7 +231,7 @@ static void forward(const void *memory, const uint8_t *tweak, const uint8_t *in,
     workspace work;
     add_tweak(&work, key->legs, tweak, NULL);
     run_fork(&work, in, leg0, leg1);
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 static void forward_run(const void *memory, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
@@ -238,7 +252,7 @@ static void chain_run(const void *memory, const uint8_t *first_tweak, const uint
         run_fork(&work, carry, leg0, carry);
         tc_xor_words(sum, carry, BLOCK);
     }
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 static void inverse(const void *memory, const uint8_t *tweak, const uint8_t *leg0, uint8_t *in,
@@ -256,7 +270,7 @@ static void inverse(const void *memory, const uint8_t *tweak, const uint8_t *leg
     }
     tc_skinny64_undo(work.state, work.keys, 0, TRUNK);
     store_state(work.state, in, NULL);
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 #define FORWARD                                                                                    \
@@ -271,7 +285,7 @@ static void rekeyed_fork(const uint8_t *tweakey, const uint8_t *in, uint8_t *leg
     add_key(work.keys, leg_constants, tweakey, NULL);
     add_tweak(&work, work.keys, tweakey + TC_SKINNY_KEY_BYTES, NULL);
     run_fork(&work, in, leg0, leg1);
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 static void rekeyed_leg0(const uint8_t *tweakeys, const uint8_t *in, uint8_t *out, size_t count) {
@@ -280,7 +294,7 @@ static void rekeyed_leg0(const uint8_t *tweakeys, const uint8_t *in, uint8_t *ou
     add_key(work.keys, fork_constants, tweakeys, last);
     add_tweak(&work, work.keys, tweakeys + TC_SKINNY_KEY_BYTES, last + TC_SKINNY_KEY_BYTES);
     run_blocks(&work, in, out, count);
-    tc_wipe(&work, sizeof work);
+    wipe(&work);
 }
 
 const tc_rekeyed_fork tc_rekeyed_forkskinny_64_192 = {BLOCK, rekeyed_fork, rekeyed_leg0};

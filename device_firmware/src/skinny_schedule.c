@@ -64,11 +64,9 @@ TC_INLINE void add(tc_key_pair *out, const tc_key_pair *base, const uint8_t *cel
             for (unsigned step = 0; step < i; step++)
                 step_sliced(q, 2, word, cell_bits);
             for (unsigned pair = 2 * i + phase / 2; pair < pairs; pair += 8) {
-                if (!(extent & TC_NOT_ROUNDS_22_TO_47) || pair < 11 || pair >= 24) {
-                    TC_UNROLL
-                    for (unsigned j = 0; j < 4; j++)
-                        out[pair].word[j] = base[pair].word[j] ^ q[j];
-                }
+                TC_UNROLL
+                for (unsigned j = 0; j < 4; j++)
+                    out[pair].word[j] = base[pair].word[j] ^ q[j];
                 step_sliced(q, 8, word, cell_bits);
             }
             even = four_rounds_on(even);

@@ -12,12 +12,11 @@
 
 #include "skinny_sliced.h"
 
-/* The rounds that a pass with 8-bit cells covers, beyond or short of the first 48. These are the
+/* The rounds that a pass with 8-bit cells covers, beyond the first 48. These are the
  * bits of the Cortex-M4's condition flags, where the assembly keeps them. */
 #define TC_ROUNDS_48_TO_55 0x80000000u
 #define TC_ROUNDS_56_TO_75 0x40000000u
 #define TC_ROUNDS_76_TO_87 0x20000000u
-#define TC_NOT_ROUNDS_22_TO_47 0x10000000u /* TK2 only */
 
 /* out = base + the schedule of TK1, TK2 or TK3, given as 16 cells. With 4-bit cells a byte has both
  * lanes, their bits interleaved, and a pass covers 40 rounds; its `extent` is 0. */

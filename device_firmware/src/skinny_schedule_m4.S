@@ -96,9 +96,6 @@
 
 /* Writes a pair, and every eighth one after it. */
 .macro add_pair pair, q0, q1, q2, q3
-  .if (CELL_BITS == 8) && (TK == 2) && (\pair >= 11) && (\pair < 24)
-    bvs     1f
-  .endif
     ldr     r10, [r1, #16 * \pair]
     ldr     r11, [r1, #16 * \pair + 4]
     ldr     r12, [r1, #16 * \pair + 8]
@@ -111,14 +108,12 @@
     str     r11, [r0, #16 * \pair + 4]
     str     r12, [r0, #16 * \pair + 8]
     str     lr, [r0, #16 * \pair + 12]
-1:
   .if \pair + 8 < PAIRS
     .if \pair + 8 >= 38
     bcc     2f
-    .elseif \pair + 8 >= 36
-    .elseif \pair + 8 >= 28
+    .elseif (\pair + 8 >= 28) && (\pair < 28)
     bne     2f
-    .elseif \pair + 8 >= 24
+    .elseif (\pair + 8 >= 24) && (\pair < 24)
     bpl     2f
     .endif
     next_pair (\pair+8), \q0, \q1, \q2, \q3

@@ -22,7 +22,7 @@ struct variant {
     uint8_t block_bytes, tweak_bytes, trunk, leg;
 };
 
-static uint32_t next_constant(const variant *cipher, uint32_t rc) {
+TC_INLINE uint32_t next_constant(const variant *cipher, uint32_t rc) {
     unsigned top = cipher->branch ? 6 : 5;
     return (rc << 1 & ((2u << top) - 1)) | (~(rc >> top ^ rc >> (top - 1)) & 1);
 }
@@ -71,25 +71,30 @@ TC_INLINE uint32_t shift_row4(uint32_t row, unsigned cells) {
     return (row & 0xffff) * 0x10001 >> 4 * cells & 0xffff;
 }
 
-TC_INLINE uint32_t round_key4(const variant *cipher, const uint32_t *context) {
-    const uint32_t *tk = context + BLOCK + 2, rc = context[CONSTANT];
+TC_INLINE uint32_t round_key4(const variant *cipher, uint32_t rc, const volatile uint32_t *tk) {
     return tk[0] ^ tk[2] ^ tk[4] ^ rc << 28 ^ (rc >> 4) << 12 ^ (cipher->branch ? 0x00200000u : 0);
 }
 
-static void rounds4(const variant *cipher, uint32_t *context, unsigned rounds) {
-    uint32_t *s = context + BLOCK, *tk = s + 2;
+/* Volatile, or compilers hold the context in more registers than there are, and deepen the stack.
+ */
+TC_INLINE void swap_halves4(volatile uint32_t *word, uint32_t top) {
+    word[1] = word[0];
+    word[0] = top;
+}
+
+static void rounds4(const variant *cipher, uint32_t *memory, unsigned rounds) {
+    volatile uint32_t *context = memory, *s = context + BLOCK, *tk = s + 2;
     do {
-        context[CONSTANT] = next_constant(cipher, context[CONSTANT]);
-        uint32_t top = sbox4(s[0]) ^ round_key4(cipher, context), bottom = sbox4(s[1]) ^ 0x20000000;
+        const uint32_t rc = next_constant(cipher, context[CONSTANT]);
+        context[CONSTANT] = rc;
+        uint32_t top = sbox4(s[0]) ^ round_key4(cipher, rc, tk), bottom = sbox4(s[1]) ^ 0x20000000;
         uint32_t a = top >> 16, b = shift_row4(top, 1);
         uint32_t c = shift_row4(bottom >> 16, 2), d = shift_row4(bottom, 3);
         s[0] = (a ^ c ^ d) << 16 | a;
         s[1] = (b ^ c) << 16 | (a ^ c);
-
-        uint32_t tk1 = permute4(tk[1]), tk2 = permute4(tk[3]), tk3 = permute4(tk[5]);
-        tk[1] = tk[0], tk[0] = tk1;
-        tk[3] = tk[2], tk[2] = tc_lfsr2_4(tk2);
-        tk[5] = tk[4], tk[4] = tc_lfsr3_4(tk3);
+        swap_halves4(tk, permute4(tk[1]));
+        swap_halves4(tk + 2, tc_lfsr2_4(permute4(tk[3])));
+        swap_halves4(tk + 4, tc_lfsr3_4(permute4(tk[5])));
     } while (--rounds);
 }
 
@@ -103,7 +108,8 @@ static void inverse_rounds4(const variant *cipher, uint32_t *context, unsigned r
             word[0] = word[1], word[1] = bottom;
         }
         uint32_t a = s[0] >> 16, b = s[0], c = s[1] >> 16, d = s[1];
-        s[0] = inverse_sbox4((b << 16 | shift_row4(b ^ c ^ d, 3)) ^ round_key4(cipher, context));
+        s[0] = inverse_sbox4((b << 16 | shift_row4(b ^ c ^ d, 3)) ^
+                             round_key4(cipher, context[CONSTANT], tk));
         s[1] = inverse_sbox4((shift_row4(b ^ d, 2) << 16 | shift_row4(a ^ d, 1)) ^ 0x20000000);
         context[CONSTANT] = previous_constant(context[CONSTANT]);
     } while (--rounds);

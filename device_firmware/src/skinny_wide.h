@@ -23,16 +23,27 @@ typedef struct {
 } tc_counter;
 
 /* Encrypt `count` blocks. With 64-bit blocks, lane 0 of `keys` is used and the counter is in TK3.
- * 128-bit blocks start in round 0 or at the fork. */
+ * 128-bit blocks start in round 0 or at the fork, and their `in_stride` is 16, or 0 to repeat one.
+ */
 void tc_skinny64_wide(const tc_key_pair *keys, tc_counter counter, const uint8_t *in, uint8_t *out,
                       size_t count);
 void tc_skinny128_wide(const tc_key_pair *keys, unsigned first_round, unsigned end_round,
-                       tc_counter counter, const uint8_t *in, uint8_t *out, size_t count);
+                       tc_counter counter, const uint8_t *in, size_t in_stride, uint8_t *out,
+                       size_t count);
+
+/* How many 128-bit blocks of a run go in batches. Up to three left over are quicker one by one. */
+TC_INLINE size_t tc_wide_blocks128(size_t count) {
+    return count % TC_WIDE_BLOCKS > 3 ? count : count - count % TC_WIDE_BLOCKS;
+}
 
 /* A tweakey cell enters every second round key, at the cells 0 2 4 6 5 3 7 1 in turn. This is its
  * start in that orbit. Cells 8 to 15 start in round 1, after one LFSR step. */
 TC_INLINE unsigned tc_orbit_start(unsigned cell) {
     return (0x63425170u >> 4 * (cell % 8) & 7) + cell / 8;
+}
+
+TC_INLINE unsigned tc_orbit_cell(unsigned index) {
+    return 0x17356420u >> 4 * (index % 8) & 7;
 }
 
 /* The orbit, as byte offsets into two rows of n bytes each, after ShiftRows. It is long enough to

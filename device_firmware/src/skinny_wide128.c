@@ -2,7 +2,7 @@
  * of them would take 3 KB of stack, and the counter's cell is added to the state by bytes. */
 #include "skinny_wide.h"
 
-#include "transcipher.h"
+#include "ct.h"
 
 #ifndef TC_PROFILE_SMALL
 
@@ -105,6 +105,14 @@ static TC_NOINLINE void slice(uint32_t row[8], const uint8_t *in, uint32_t flip)
         row[i] = words[i] ^ flip;
 }
 
+/* The same for eight copies of one block. */
+TC_INLINE void repeat(uint32_t row[8], const uint8_t *in, uint32_t flip) {
+    const uint32_t word = tc_load_le32(in) ^ flip;
+    TC_UNROLL
+    for (unsigned b = 0; b < 8; b++)
+        row[b] = tc_spread(word, b);
+}
+
 static TC_NOINLINE void unslice(uint8_t *out, const uint32_t row[8], uint32_t flip) {
     uint32_t words[8];
     TC_UNROLL
@@ -126,6 +134,7 @@ static void run_lfsr(uint8_t sequence[8 + MOST_STEPS], tc_counter counter, uint3
     uint32_t low = bits[0], high = bits[1];
     tc_store_le32(sequence + (down ? MOST_STEPS : 0), low);
     tc_store_le32(sequence + (down ? MOST_STEPS : 0) + 4, high);
+    TC_UNROLL
     for (unsigned t = 4; t <= MOST_STEPS; t += 4) {
         uint32_t next;
         if (down) {
@@ -141,7 +150,8 @@ static void run_lfsr(uint8_t sequence[8 + MOST_STEPS], tc_counter counter, uint3
 }
 
 void tc_skinny128_wide(const tc_key_pair *keys, unsigned first_round, unsigned end_round,
-                       tc_counter counter, const uint8_t *in, uint8_t *out, size_t count) {
+                       tc_counter counter, const uint8_t *in, size_t in_stride, uint8_t *out,
+                       size_t count) {
     struct {
         wide_job job;
         uint8_t sequence[8 + MOST_STEPS];
@@ -158,17 +168,22 @@ void tc_skinny128_wide(const tc_key_pair *keys, unsigned first_round, unsigned e
 
     for (size_t at = 0; at < count; at += TC_WIDE_BLOCKS) {
         const size_t batch = tc_min(count - at, TC_WIDE_BLOCKS);
-        const uint8_t *from = in + at * BLOCK;
-        uint8_t *to = out + at * BLOCK;
-        if (batch < TC_WIDE_BLOCKS) {
+        const uint8_t *from = in + at * in_stride;
+        uint8_t *to = batch < TC_WIDE_BLOCKS ? blocks : out + at * BLOCK;
+        if (batch < TC_WIDE_BLOCKS && in_stride) {
             for (size_t i = 0; i < TC_WIDE_BLOCKS; i++)
                 tc_copy_words(blocks + i * BLOCK, from + tc_min(i, batch - 1) * BLOCK, BLOCK);
-            from = to = blocks;
+            from = blocks;
         }
         run_lfsr(work.sequence, counter, counter.first + (uint32_t)at);
-        for (unsigned row = 0; row < 4; row++)
-            slice(job->row[row], from + 4 * row, 0u - row / 2);
+        for (unsigned row = 0; row < 4; row++) {
+            if (in_stride)
+                slice(job->row[row], from + 4 * row, 0u - row / 2);
+            else
+                repeat(job->row[row], from + 4 * row, 0u - row / 2);
+        }
         tc_skinny128_wide_rounds(job);
+        TC_UNROLL
         for (unsigned row = 0; row < 4; row++)
             unslice(to + 4 * row, job->row[row], 0u - row / 2);
         if (batch < TC_WIDE_BLOCKS) {
@@ -177,7 +192,7 @@ void tc_skinny128_wide(const tc_key_pair *keys, unsigned first_round, unsigned e
             tc_wipe(blocks, sizeof blocks);
         }
     }
-    tc_wipe(&work, sizeof work);
+    tc_wipe_words(&work, sizeof work);
 }
 
 #endif

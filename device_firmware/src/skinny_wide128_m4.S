@@ -41,7 +41,7 @@
     gate    r2, orr, r1, r7
 .endm
 
-.macro complemented_sbox
+.macro complemented_sbox bit0=r2
     gate    r4, and, r7, r6
     gate    r0, and, r3, r2
     gate    r6, and, r2, r1
@@ -49,7 +49,8 @@
     gate    r1, and, r0, r3
     gate    r7, and, r6, r5
     gate    r3, and, r4, r5
-    gate    r2, and, r1, r7
+    and     r12, r1, r7
+    eor     \bit0, r2, r12
 .endm
 
 .macro load_row slot
@@ -80,6 +81,12 @@
     str     \x, [sp, #\at]
 .endm
 
+.macro load_keys
+    ldr     r10, [r8]
+    ldr     r11, [r8, #4]
+    ldr     lr, [r8, #8]
+.endm
+
 /* The first three key words are in r10, r11 and lr. */
 .macro upper_row bit, row, slot
     sbox
@@ -102,14 +109,13 @@
     ldrb    r12, [r10]
     ldr     lr, [r11]
     ldr     r9, [r11, #4]
-    add     r10, #1
+    add     r10, r10, #1
     add     r11, r0
     str     r10, [sp, #OFFSETS]
     str     r11, [sp, #BITS]
   .if \b - \a - 32
-    cmp     r12, #32
-    it      hs
-    subhs   r12, r12, #\a + 32 - \b
+    and     r0, r12, #32                    /* row 1 is in the first slot, 128 bytes back */
+    sub     r12, r12, r0, lsl #2
   .endif
     add     r12, sp
   .irp i, 0, 1, 2, 3, 4, 5, 6, 7
@@ -147,17 +153,16 @@
 
 /* Rows 1, 2 and 3 come from the slots b, c and d, and end in a, b and c. `drift` is that of row 1's
  * key. */
-.macro round odd, drift, a, b, c, d
-    ldm     r8, {r10, r11, lr}
+.macro round odd, drift, a, b, c, d, last=0
     upper_row 4*\odd, 0, \a
     load_row \b
-    ldr     r12, [sp, #PARITY]
-    cmp     r12, #\odd
     upper_row 4*\odd+2+8*\drift-8, 1, \b
   .if \odd
     add     r8, r8, #16
-  .endif
+    beq     9f
+  .else
     bne     9f
+  .endif
     add_counter \a, \b
 9:  load_row \c
     complemented_sbox
@@ -167,25 +172,36 @@
     mix_bits r3, r0, 4, \a, \b, \c
     mix_bits r4, r5, 6, \a, \b, \c
     load_row \d
-    ldr     r10, [sp, #\c]
-    ldr     r11, [sp, #\c + 8]
-    ldr     lr, [sp, #\c + 20]
-    complemented_sbox
+    ldr     r10, [sp, #\c + 8]
+    ldr     r11, [sp, #\c + 24]
+    ldr     lr, [sp, #\c + 16]
+    complemented_sbox r12
     /* The new row 0, back in r0-r7: each result frees the register for the next. */
-    eor     lr, lr, r0, ror #8
-    eor     r0, r10, r2, ror #8
-    eor     r2, r11, r6, ror #8
-    ldr     r6, [sp, #\c + 24]
-    ldr     r10, [sp, #\c + 16]
-    ldr     r11, [sp, #\c + 12]
-    ldr     r12, [sp, #\c + 4]
-    eor     r6, r6, r4, ror #8
-    eor     r4, r10, r3, ror #8
-    eor     r3, r11, r1, ror #8
-    eor     r1, r12, r7, ror #8
-    ldr     r7, [sp, #\c + 28]
-    eor     r7, r7, r5, ror #8
-    mov     r5, lr
+    eor     r2, r10, r6, ror #8
+    eor     r6, r11, r4, ror #8
+    eor     r4, lr, r3, ror #8
+    ldr     r3, [sp, #\c + 12]
+    ldr     r10, [sp, #\c + 4]
+    ldr     r11, [sp, #\c + 28]
+    ldr     lr, [sp, #\c + 20]
+    eor     r3, r3, r1, ror #8
+    eor     r1, r10, r7, ror #8
+    eor     r7, r11, r5, ror #8
+    eor     r5, lr, r0, ror #8
+    ldr     r0, [sp, #\c]
+  .if \last
+    ldr     r10, [sp, #KEYS_END]
+  .else
+    load_keys
+  .endif
+    eor     r0, r0, r12, ror #8
+.endm
+
+/* The rounds leave the flags alone, so one test serves four of them. */
+.macro begin_four
+    load_keys
+    ldr     r12, [sp, #PARITY]
+    cmp     r12, #0
 .endm
 
 TC_FUNCTION(tc_skinny128_wide_rounds)
@@ -211,14 +227,16 @@ TC_FUNCTION(tc_skinny128_wide_rounds)
     stm     r11!, {r0-r7}
   .endr
     ldm     r10, {r0-r7}
-    bne     1f
+    beq     0f
+    begin_four
+    b       1f
     .balign 4
-0:  round   0, 0, SLOT0, SLOT1, SLOT2, SLOT3
+0:  begin_four
+    round   0, 0, SLOT0, SLOT1, SLOT2, SLOT3
 1:  round   1, 2, SLOT3, SLOT0, SLOT1, SLOT2
     round   0, 2, SLOT2, SLOT3, SLOT0, SLOT1
-    round   1, 1, SLOT1, SLOT2, SLOT3, SLOT0
-    ldr     r12, [sp, #KEYS_END]
-    cmp     r8, r12
+    round   1, 1, SLOT1, SLOT2, SLOT3, SLOT0, 1
+    cmp     r8, r10
     bne     0b
     ldr     r12, [sp, #JOB]
     stm     r12!, {r0-r7}

@@ -92,7 +92,7 @@ static void add_cell(wide_key *keys, unsigned cell, uint32_t bits) {
 
 /* Two rows of every block. They come as words[block], with bits at 16 row + 4 (column ^ 1) + bit.
  */
-static TC_NOINLINE void slice(uint32_t rows[2][4], const uint8_t *in, uint32_t flip) {
+TC_INLINE void slice(uint32_t rows[2][4], const uint8_t *in, uint32_t flip) {
     uint32_t words[8];
     TC_UNROLL
     for (unsigned i = 0; i < 8; i++)
@@ -108,7 +108,7 @@ static TC_NOINLINE void slice(uint32_t rows[2][4], const uint8_t *in, uint32_t f
         rows[i / 4][i % 4] = words[i] ^ flip;
 }
 
-static TC_NOINLINE void unslice(uint8_t *out, uint32_t rows[2][4], uint32_t flip) {
+TC_INLINE void unslice(uint8_t *out, uint32_t rows[2][4], uint32_t flip) {
     uint32_t words[8];
     TC_UNROLL
     for (unsigned i = 0; i < 8; i++)
@@ -124,8 +124,8 @@ static TC_NOINLINE void unslice(uint8_t *out, uint32_t rows[2][4], uint32_t flip
         tc_store_le32(out + BLOCK * i, words[i]);
 }
 
-TC_INLINE void run_batch(uint32_t state[4][4], const wide_key *keys, const uint8_t *in,
-                         uint8_t *out) {
+static TC_NOINLINE void run_batch(uint32_t state[4][4], const wide_key *keys, const uint8_t *in,
+                                  uint8_t *out) {
     slice(state, in, 0);
     slice(state + 2, in + 4, UINT32_MAX);
     tc_skinny64_wide_rounds(state, keys);

@@ -2,9 +2,8 @@
 #ifndef TC_TARGET_H
 #define TC_TARGET_H
 
-/* Thumb-2 with the DSP extension, as on the Cortex-M4. TC_NO_ASSEMBLY selects the portable C. */
-#if defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_DSP) &&                      \
-    !defined(__ARMEB__) && !defined(TC_NO_ASSEMBLY)
+/* TC_PORTABLE selects the C instead. */
+#if defined(__GNUC__) && defined(__ARM_ARCH_7EM__) && !defined(__ARMEB__) && !defined(TC_PORTABLE)
 #define TC_CORTEX_M4 1
 #else
 #define TC_CORTEX_M4 0

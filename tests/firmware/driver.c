@@ -1,6 +1,7 @@
 /* Runs the library for the tests. Reads one command a line, and answers each with one line:
  *
  *   list                                            the registry's names
+ *   kernels                                         0, or a bit for each SKINNY that failed
  *   limits SCHEME                                   longest message, AD and total
  *   encrypt SCHEME KEY NONCE AD MESSAGE             status, ciphertext, tag
  *   decrypt SCHEME KEY NONCE AD CIPHERTEXT TAG      status, message
@@ -107,6 +108,10 @@ static void run(const char *command) {
             printf("%s ", tc_aead_at(i)->name);
         for (size_t i = 0; tc_mac_at(i); i++)
             printf("%s ", tc_mac_at(i)->name);
+        return;
+    }
+    if (strcmp(command, "kernels") == 0) {
+        printf("%d", check_kernels());
         return;
     }
     char *name = word();

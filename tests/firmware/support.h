@@ -34,6 +34,7 @@ uint8_t *at(buffer b, size_t offset);
 
 #define ARG(b) (b).data, (b).size
 
+int check_kernels(void);
 int check_aead(const char *property, const tc_aead *scheme);
 int check_mac(const char *property, const tc_mac *scheme);
 

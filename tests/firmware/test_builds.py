@@ -1,0 +1,73 @@
+"""Make, CMake and the examples, as an integrator uses them."""
+
+import subprocess
+
+import pytest
+
+from tests.firmware.library import CC, FIRMWARE, PROFILES, WARNINGS, make, require, run
+
+EXAMPLES = {
+    "encrypt": "round trip: success\nchanged record: authentication failed\n",
+    "stream": "stream: success\n",
+    "tag": "tag: success\n",
+}
+CPU = ["-mcpu=cortex-m4", "-mthumb"]
+
+
+def test_every_example_is_run_here():
+    assert {path.stem for path in FIRMWARE.glob("examples/*.c")} == set(EXAMPLES)
+
+
+def test_make_builds_a_library_for_the_examples(tmp_path):
+    require("make", CC)
+    archive = make(tmp_path, "small", f"CC={CC}")
+    for name, output in EXAMPLES.items():
+        source = FIRMWARE / "examples" / f"{name}.c"
+        flags = ["-std=c99", "-pedantic", *WARNINGS, *PROFILES["small"], f"-I{FIRMWARE / 'include'}"]
+        run(CC, *flags, source, archive, "-o", tmp_path / name)
+        assert run(tmp_path / name) == output
+
+
+def test_make_refuses_an_unknown_profile():
+    require("make")
+    done = subprocess.run(["make", "-n", "-C", FIRMWARE, "PROFILE=tiny"], capture_output=True, text=True)
+    assert done.returncode
+    assert "PROFILE must be fast or small" in done.stderr
+
+
+def test_header_compiles_as_cpp():
+    require("c++")
+    run("c++", "-fsyntax-only", "-pedantic", *WARNINGS, "-x", "c++", FIRMWARE / "include" / "transcipher.h")
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("profile", PROFILES)
+def test_cmake_builds_the_examples(tmp_path, profile):
+    require("cmake", "make", CC)
+    run("cmake", "-S", FIRMWARE / "examples", "-B", tmp_path, f"-DTC_PROFILE={profile}")
+    run("cmake", "--build", tmp_path)
+    assert {name: run(tmp_path / name) for name in EXAMPLES} == EXAMPLES
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("profile", PROFILES)
+def test_cross_build_stands_alone_and_links_only_what_is_used(tmp_path, profile):
+    require("make", "arm-none-eabi-gcc")
+    archive = make(tmp_path, profile, "CROSS=arm-none-eabi-", f"CPU={' '.join(CPU)}")
+
+    def symbols(*link_flags):
+        """Each symbol's kind, as nm gives it."""
+        run("arm-none-eabi-gcc", *CPU, "-nostdlib", "-r", *link_flags, archive, "-o", tmp_path / "linked.o")
+        return {
+            line.split()[-1]: line.split()[-2] for line in run("arm-none-eabi-nm", tmp_path / "linked.o").splitlines()
+        }
+
+    everything = symbols("-Wl,--whole-archive")
+    assert {name for name, kind in everything.items() if kind == "U"} <= {"memcpy", "memset"}
+    assert not [name for name, kind in everything.items() if kind in "bBdD"], "the library has no global state"
+
+    roots = ["tc_aead_init", "tc_aead_encrypt", "tc_jolteon_forkskinny_64_192_encrypt_only"]
+    sensor = symbols("-Wl,--gc-sections", *(f"-Wl,-u,{root}" for root in roots))
+    defined = [name for name, kind in sensor.items() if kind != "U"]
+    assert set(roots) <= set(defined)
+    assert not [name for name in defined if any(part in name for part in ("decrypt", "inverse", "128", "umbreon"))]
