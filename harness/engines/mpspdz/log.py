@@ -45,6 +45,15 @@ def measure(log: str, timers: Mapping[str, int], preprocesses: bool) -> tuple[Me
     return result, None
 
 
+def preprocessing(log: str) -> dict[str, int]:
+    """How much of each kind ("Triples", "Bits", ...) the program used, over all its domains."""
+    section = re.search(r"^Actual preprocessing cost of program:\n((?:[ \t].*\n)*)", log, re.MULTILINE)
+    used: dict[str, int] = {}
+    for count, kind in re.findall(rf"^[ \t]+{_NUMBER} +([A-Z][A-Za-z]+)", section[1] if section else "", re.MULTILINE):
+        used[kind] = used.get(kind, 0) + round(float(count))
+    return used
+
+
 def failure_reason(status: int, output: bytes, log: str) -> str:
     """One line. Of standard output only our own abort message is used: the rest may be unchecked plaintext."""
     if found := re.search(rb"^%s([ -~]+)" % ABORT_MARK.encode(), output, re.MULTILINE):

@@ -1,0 +1,76 @@
+name: speed
+description: One sweep for each speed target, on 128-byte Jolteon-64-192 records unless it says otherwise.
+
+sweeps:
+  - name: mascot  # bits against cells
+    protocol: mascot
+    representation: [cells, bits]
+    batch: 16
+    devices: 1
+    repetitions: 1
+    full: {batch: 100, timeout: 3600}
+
+  - name: rounds
+    scheme: [jolteon-forkskinny-64-192, jolteon-forkskinny-128-256]
+    protocol: [embedded, replicated-ring]
+    optimize: rounds
+    repetitions: 1
+
+  - name: latency-cells
+    protocol: mascot
+    representation: cells
+    network: wan-40
+    repetitions: 1
+
+  - name: latency
+    protocol: [mascot, yao]
+    optimize: rounds
+    network: wan-40
+    repetitions: 1
+
+  - name: bare-circuit  # also gives the bits sent for each AND
+    protocol: [embedded, replicated-ring]
+    batch: 10000
+    repetitions: 1
+    full: {repetitions: 3}
+
+  - name: throughput
+    measure: command
+    protocol: [embedded, replicated-ring]
+    batch: [10000, 50000]
+    repetitions: 1
+    full: {repetitions: 3}
+
+  - name: mixed-lengths  # 78 to 177 bytes, which is 2% more blocks than the uniform batch has
+    measure: command
+    protocol: [embedded, replicated-ring]
+    batch: 10000
+    lengths: 100
+    repetitions: 1
+    full: {repetitions: 3}
+
+  - name: compilations
+    measure: command
+    protocol: replicated-ring
+    batch: 10000
+    lengths: 100
+    cache: [empty, similar]
+    repetitions: 1
+
+  - name: scale
+    measure: command
+    batch: [100000, 1000000]
+    repetitions: 1
+    full: {protocol: [embedded, replicated-ring], timeout: 3600}
+
+  - name: one-record
+    measure: command
+    repetitions: 5
+
+  - name: help
+    measure: help
+    repetitions: 5
+
+  - name: device
+    measure: device
+    message_bytes: [1..128, 500]

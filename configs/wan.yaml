@@ -1,0 +1,25 @@
+name: wan
+description: What delay and bandwidth cost, and whether the emulated network gives what it is set to.
+
+sweeps:
+  - name: schemes
+    scheme: [jolteon-forkskinny-64-192, ascon-aead128, aes-128-gcm]
+    message_bytes: [8, 128]
+    batch: 100
+    network: [direct, wan-40, wan-100]
+    repetitions: 1
+    full: {message_bytes: [8, 128, 500], network: [direct, lan, wan-40, wan-100], repetitions: 3}
+
+  - name: fewer-rounds
+    optimize: rounds
+    batch: 100
+    network: [direct, wan-40, wan-100]
+    repetitions: 1
+    full: {repetitions: 3}
+
+  - name: protocols
+    protocol: [replicated-ring, yao]
+    batch: 10
+    network: [direct, lan, wan-40, wan-100]
+    repetitions: 1
+    full: {protocol: [replicated-ring, malicious-rep-ring, semi, yao, mascot], repetitions: 3, timeout: 3600}

@@ -1,0 +1,62 @@
+"""The process of one point. It reads the point on standard input, and ends with all its children when that closes."""
+
+import importlib
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from harness.bench.config import Measure
+from harness.bench.points import Row
+from harness.bench.samples import Context
+from harness.errors import EngineError, UserError
+from harness.stopping import stop_on_signals
+
+Message: TypeAlias = tuple[Literal["ready"], None] | tuple[Literal["rows"], list[Row]] | tuple[Literal["error"], str]
+
+_FUNCTIONS: dict[Measure, tuple[str, str]] = {
+    "mpc": ("mpc", "measure"),
+    "command": ("command", "measure"),
+    "help": ("command", "measure_help"),
+    "device": ("firmware", "measure_device"),
+    "host": ("firmware", "measure_host"),
+    "cost": ("counts", "measure_cost"),
+    "table2": ("table2", "measure"),
+}
+
+
+def _send(message: Message) -> None:
+    pickle.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def main() -> None:
+    stop_on_signals()
+    with open(sys.stdin.fileno(), "rb", closefd=False) as orders:
+        point, scratch = pickle.load(orders)
+    turn = threading.Event()
+
+    def listen() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            turn.set()
+        os.killpg(0, signal.SIGTERM)  # the group is this process's own
+
+    def wait_for_turn() -> None:
+        _send(("ready", None))
+        while not turn.wait(1):  # a signal that another thread took is handled between waits
+            pass
+
+    threading.Thread(target=listen, daemon=True).start()
+    context = Context(Path(scratch), wait_for_turn, lambda text: print(text.rstrip(), file=sys.stderr))
+    module, function = _FUNCTIONS[point.measure]
+    try:
+        _send(("rows", getattr(importlib.import_module(f"harness.bench.{module}"), function)(point, context)))
+    except (UserError, EngineError, OSError) as error:
+        _send(("error", str(error)))
+    except Exception as error:
+        traceback.print_exc()
+        _send(("error", f"internal error: {error!r}"))

@@ -1,0 +1,68 @@
+"""A whole sweep: the checks before it, the points that remain, and the record of each."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from harness.bench import manifest, runner, ssh
+from harness.bench.config import BenchConfig
+from harness.bench.counts import record_cost
+from harness.bench.points import Point
+from harness.bench.store import open_store
+from harness.device import require_emulator
+from harness.device.toolchain import cross_compiler, host_compiler
+from harness.engines.mpspdz.installation import Installation
+from harness.engines.protocols import PROTOCOLS
+from harness.network.netem import require_netem
+
+
+def listing(points: Sequence[Point]) -> Iterator[str]:
+    """A line for each point. The ANDs are the batch size times those of one record, which counts its key set-up."""
+    yield f"{'ANDs':>15} {'depth':>6} {'runs':>4}  point"
+    for point in points:
+        gates = depth = ""
+        if point.uses_engine:
+            one = record_cost(point.scheme, point.message_bytes, point.ad_bytes, point.target)
+            gates, depth = f"{point.batch * one.and_gates:,}", str(one.rounds)
+        yield f"{gates:>15} {depth:>6} {point.repetitions:>4}  {point}"
+
+
+def _require_tools(points: Sequence[Point]) -> None:
+    for protocol in sorted({point.protocol for point in points}):
+        if not PROTOCOLS[protocol].embedded:
+            Installation.find().machine(protocol)
+    if any(point.measure == "device" for point in points):
+        require_emulator()
+        cross_compiler()
+    if any(point.measure == "host" for point in points):
+        host_compiler()
+    if any(point.network.emulator == "netem" for point in points):
+        require_netem()
+
+
+def sweep(config: BenchConfig, points: Sequence[Point], out: Path, retry: bool, say: Callable[[str], None]) -> int:
+    """Runs the points that `out` lacks. Returns how many of all points have failed."""
+    _require_tools(points)
+    with open_store(out, config.name) as store:
+        statuses = store.statuses()
+        todo = [p for p in points if p.identifier not in statuses or (retry and statuses[p.identifier] != "ok")]
+        if len(todo) < len(points):
+            say(f"{len(points) - len(todo)} of {len(points)} points are already in {out}")
+        if todo:
+            for protocol, parties in dict.fromkeys((p.protocol, p.parties) for p in todo if p.uses_engine):
+                say(PROTOCOLS[protocol].describe(parties))
+            hosts = [ssh.describe(host) for host in dict.fromkeys(host for point in todo for host in point.hosts)]
+            run = {"started": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", "machine": manifest.machine(), "hosts": hosts}
+            private = {"hosts": True, "sweeps": {"__all__": {"full"}}}
+            store.begin(config.model_dump(mode="json", exclude_unset=True, exclude=private), run)  # type: ignore[arg-type]
+        started, numbers = time.monotonic(), iter(range(len(points) - len(todo) + 1, len(points) + 1))
+
+        def record(outcome: runner.Outcome) -> None:
+            store.add(outcome)
+            verdict = outcome.status + (f" ({outcome.error})" if outcome.error else "")
+            say(f"[{next(numbers)}/{len(points)}, {time.monotonic() - started:.0f} s] {outcome.point}: {verdict}")
+
+        runner.run(todo, record)
+        statuses = store.statuses()
+    return sum(statuses[point.identifier] != "ok" for point in points)

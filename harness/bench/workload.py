@@ -1,0 +1,58 @@
+"""The records that a point decrypts: seeded random messages, really encrypted under fresh keys."""
+
+import random
+from collections.abc import Iterator
+
+from harness.bench.points import Point
+from harness.engines.party import prepare
+from harness.engines.protocols import PROTOCOLS
+from harness.formats.keys import Holder, KeyFile
+from harness.formats.records import Line, chunked
+from mpc_programs import clear
+from mpc_programs.circuit.schedule import schedule
+from mpc_programs.decryption import Release, build_decryption
+from mpc_programs.records import Record
+from mpc_programs.schemes import SCHEMES
+
+
+def fresh_keys(scheme: str, devices: int) -> KeyFile:
+    keys = KeyFile()
+    for number in range(devices):
+        keys.generate(Holder(f"device-{number}", scheme))
+    return keys
+
+
+def messages(point: Point, seed: int = 0) -> Iterator[Record]:
+    draw, lengths, nonce_bytes = random.Random(seed), point.message_lengths, SCHEMES[point.scheme].nonce_bytes
+    for number in range(point.batch):
+        nonce = number.to_bytes(nonce_bytes, "big") if nonce_bytes else b""
+        ad, message = draw.randbytes(point.ad_bytes), draw.randbytes(draw.choice(lengths))
+        yield Record(f"device-{number % point.devices}", point.scheme, nonce, ad, message)
+
+
+def runs(point: Point, keys: KeyFile, seed: int = 0) -> Iterator[list[Record]]:
+    """The protected records, cut as the protocol cuts them into runs."""
+    lines = (Line(0, message.device, message) for message in messages(point, seed))
+    for chunk in chunked(lines, PROTOCOLS[point.protocol].chunk_bytes):
+        yield clear.protect([line.record for line in chunk if line.record], keys.keys)
+
+
+def release(point: Point) -> Release:
+    return "plaintext" if SCHEMES[point.scheme].kind == "aead" else "nothing"
+
+
+class Precompiler:
+    """Fills the bytecode cache for the runs that it is shown, so that no timed run compiles."""
+
+    def __init__(self, point: Point) -> None:
+        self._point, self._seen = point, set[int]()
+        self.seconds: float | None = None  # None if nothing had to be compiled
+
+    def add(self, records: list[Record]) -> None:
+        protocol = PROTOCOLS[self._point.protocol]
+        if protocol.embedded or (len(records) in self._seen and self._point.lengths == 1):
+            return
+        self._seen.add(len(records))
+        plan = schedule(build_decryption(records, self._point.target, release(self._point))[0])
+        if (seconds := prepare(protocol, plan, self._point.parties).compile_seconds) is not None:
+            self.seconds = (self.seconds or 0.0) + seconds

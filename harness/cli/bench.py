@@ -1,0 +1,59 @@
+"""`bench` and `report`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.app import AllowInsecure, app
+from harness.cli.console import say
+from harness.errors import EngineError, UserError, require_extra
+
+
+class Emulator(StrEnum):
+    relay = "relay"
+    netem = "netem"
+
+
+@app.command()
+def bench(
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML file, or a shipped one such as quick.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Points that it already holds are kept.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the points and their cost.")] = False,
+    only: Annotated[list[str] | None, typer.Option(metavar="SWEEP", help="Run this sweep alone; repeatable.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Use the sweeps' `full` sizes, which take hours.")] = False,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key in all sweeps; repeatable.")
+    ] = None,
+    hosts: Annotated[Path | None, typer.Option(metavar="FILE", help="Run the parties there, over SSH.")] = None,
+    emulator: Annotated[Emulator, typer.Option(help="What slows the network down.")] = Emulator.relay,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed points again.")] = False,
+    allow_insecure: AllowInsecure = False,
+) -> None:
+    """Run a benchmark sweep, or resume one, and write results.csv, logs and a manifest."""
+    from harness.bench.config import load, locate
+    from harness.bench.points import expand
+    from harness.bench.sweep import listing, sweep
+    from harness.formats.text import display_name
+
+    path = locate(config)
+    loaded = load(path, full=full, settings=settings or (), hosts=hosts)
+    points = expand(loaded, display_name(path), only=only or (), emulator=emulator.value, allow_insecure=allow_insecure)
+    if dry_run:
+        for line in listing(points):
+            print(line, flush=True)
+        say(f"{len(points)} points")
+    elif out is None:
+        raise UserError("pass --out DIR, or --dry-run")
+    elif failed := sweep(loaded, points, out, retry_failed, say):
+        raise EngineError(f"{failed} of {len(points)} points failed; see {out}, and --retry-failed to run them again")
+
+
+@app.command()
+def report(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write report.md and its figures from the results in DIR and its subdirectories."""
+    require_extra("report", "pandas", "matplotlib")
+    from harness.report import write_report
+
+    print(write_report(directory))

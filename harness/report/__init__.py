@@ -1,0 +1,27 @@
+"""Turns the results of benchmarks into one Markdown report with figures. Every verdict comes from the CSVs."""
+
+from pathlib import Path
+
+from harness.report import advice, claims, device, macs, network, overview, paper, protocols, targets
+from harness.report.data import load
+from harness.report.document import Document
+
+
+def write_report(directory: Path) -> Path:
+    """A section appears if the results hold what it needs."""
+    results, document = load(directory), Document(directory)
+    for section in (
+        overview.setting,
+        claims.section,
+        paper.section,
+        protocols.section,
+        protocols.crossover,
+        network.section,
+        device.section,
+        macs.section,
+        targets.section,
+        overview.measurements,
+        advice.section,
+    ):
+        section(results, document)
+    return document.save()

@@ -1,0 +1,122 @@
+"""The Eevee paper's claims, each a ratio of two schemes' costs, against its own logs and against our measurements."""
+
+import math
+from typing import NamedTuple
+
+from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, side_by_side, value, where
+from harness.report.document import MISSING, Document, escaped, extent, times
+from harness.report.overview import engine_note
+
+TOLERANCE = 0.2
+
+JOLTEON, HTMAC, PMAC = "jolteon-forkskinny-64-192", "ctr-htmac-skinny-128-256", "ctr-pmac-skinny-128-256"
+_COSTS = {"online_ms": "online time", "online_kb": "online data", "offline_mb": "offline data"}
+
+
+class Claim(NamedTuple):
+    scheme: str
+    baseline: str
+    message_bytes: int
+    stated: float  # how many times cheaper the scheme is; NaN where the paper shows it in a figure only
+    parties: int = 2
+    rtt_ms: int = 0
+
+
+_DECRYPTION = [
+    Claim(JOLTEON, HTMAC, 8, 3),
+    Claim(JOLTEON, PMAC, 8, 4.5),
+    Claim(JOLTEON, HTMAC, 500, 1.23),
+    Claim(JOLTEON, PMAC, 500, 2.43),
+    Claim("umbreon-forkskinny-64-192", PMAC, 128, math.nan),
+    Claim("umbreon-forkskinny-128-256", PMAC, 128, math.nan),
+    Claim("espeon-forkskinny-128-384", PMAC, 128, math.nan),
+    Claim("jolteon-aes-128", "aes-128-gcm", 100, 1.39, parties=3),
+    Claim("espeon-aes-128", "aes-128-gcm-siv", 100, 1.77, parties=3),
+    Claim(JOLTEON, HTMAC, 8, math.nan, parties=5),
+    Claim(JOLTEON, PMAC, 128, math.nan, rtt_ms=40),
+]
+_ENCRYPTION = [
+    Claim(JOLTEON, HTMAC, 8, 1.85),
+    Claim(JOLTEON, PMAC, 8, 3.64),
+    Claim(JOLTEON, HTMAC, 500, 1.55),
+    Claim(JOLTEON, PMAC, 500, 3.04),
+    Claim("jolteon-aes-128", "aes-128-gcm", 100, 1.10),
+]
+
+
+def verdict(claimed: float, measured: float) -> str:
+    if math.isnan(measured):
+        return MISSING
+    if measured <= 1:
+        return f"{times(measured)}, does not reproduce"
+    return f"{times(measured)}, {'reproduces' if measured >= (1 - TOLERANCE) * claimed else 'a smaller gain'}"
+
+
+def _gain(frame: Frame, claim: Claim, column: str, *, same_batch: bool = True) -> float:
+    rows = where(frame, message_bytes=claim.message_bytes)
+    if column in _COSTS:
+        rows = where(rows, parties=claim.parties, set_rtt_ms=claim.rtt_ms)
+        gain = side_by_side(rows, column, "scheme", claim.baseline, claim.scheme)
+        paper_sized = len(rows) and rows["batch"].min() >= 10  # the paper's batches differ between schemes
+        if not math.isnan(gain) or (same_batch and not paper_sized):
+            return gain
+    return ratio(value(rows, column, scheme=claim.baseline), value(rows, column, scheme=claim.scheme))
+
+
+def _row(claim: Claim, column: str, paper: Frame, ours: list[Frame]) -> list[object] | None:
+    logged, gains = _gain(paper, claim, column, same_batch=False), [_gain(frame, claim, column) for frame in ours]
+    if all(map(math.isnan, gains)):
+        return None
+    case = f"{claim.message_bytes} B" + f", {claim.parties} parties" * (claim.parties > 2)
+    case += f", {claim.rtt_ms} ms" * bool(claim.rtt_ms) + (f", {_COSTS[column]}" if column in _COSTS else "")
+    claimed = logged if math.isnan(claim.stated) else claim.stated
+    return [
+        claim.scheme,
+        claim.baseline,
+        case,
+        times(claim.stated),
+        times(logged),
+        *(verdict(claimed, g) for g in gains),
+    ]
+
+
+def _tally(rows: list[list[object]], column: int, name: str) -> str:
+    verdicts = [str(row[column]) for row in rows if row[column] != MISSING]
+    counts = [sum(text.endswith(end) for text in verdicts) for end in ("reproduces", "gain", "not reproduce")]
+    return (
+        f"With {name}, {counts[0]} of {len(verdicts)} reproduce, {counts[1]} show a smaller gain and {counts[2]} none."
+    )
+
+
+def section(results: Results, document: Document) -> None:
+    mpc, profiles = like_the_paper(results), [results.device("small"), results.device("fast")]
+    ours = [mpc["cells"], mpc["bits"]]
+    found = [_row(claim, column, mpc["paper"], ours) for claim in _DECRYPTION for column in ("online_ms", "online_kb")]
+    decryption = [row for row in found if row]
+    found = [_row(claim, "cycles_with_setup", paper_device(), profiles) for claim in _ENCRYPTION]
+    encryption = [row for row in found if row]
+    if not (decryption or encryption):
+        return
+    document.heading("Which of the Eevee paper's claims reproduce")
+    document.text(
+        "Each figure says how many times cheaper the scheme is than the baseline. A claim reproduces if we find at "
+        f"least {1 - TOLERANCE:.0%} of the gain in the paper's text, or in its logs where the text gives no number."
+    )
+    header = ["Scheme", "Baseline", "Case", "Paper's text", "Paper's logs"]
+    if decryption:
+        batches = extent(batch for frame in ours for batch in frame["batch"])
+        document.heading("Decryption", 3)
+        document.text(
+            f"MASCOT, all parties but one malicious, on {escaped(engine_note(results))}. Our batches have {batches} "
+            f"records and the paper's {extent(mpc['paper']['batch'])}. Data per record hardly depends on the batch. "
+            "Time does: in a small batch it follows the rounds more than the multiplications. "
+            f"{_tally(decryption, 5, '`cells`')} {_tally(decryption, 6, '`bits`')}"
+        )
+        document.table([*header, "Ours, cells", "Ours, bits"], decryption)
+    if encryption:
+        document.heading("Encryption", 3)
+        document.text(
+            "Cortex-M4 cycles with key set-up; ours are modelled. The paper's CTR-HtMAC firmware omits the final "
+            f"cipher call. {_tally(encryption, 5, '`small`')} {_tally(encryption, 6, '`fast`')}"
+        )
+        document.table([*header, "Ours, small", "Ours, fast"], encryption)

@@ -1,0 +1,141 @@
+"""Where the results come from, and every engine measurement as it was taken."""
+
+from urllib.parse import quote
+
+from harness.bench.store import RESULTS
+from harness.report import plots
+from harness.report.data import Record, Results, records, where
+from harness.report.document import Document, escaped, listed, number, spread
+
+
+def _machine(found: Record) -> str:
+    memory = number(found["memory_bytes"] / 2**30)
+    return f"{found['processor']}, {found['cores']} cores, {memory} GiB, {found['system']}, Python {found['python']}"
+
+
+def _machines(results: Results) -> list[Record]:
+    runs = [run for manifest in results.manifests.values() for run in manifest["runs"]]
+    return [machine for run in runs for machine in (run["machine"], *run["hosts"])]
+
+
+def engine_note(results: Results) -> str:
+    """For the title of every figure and table that has figures from MP-SPDZ."""
+    builds = [machine["mp_spdz"] for machine in _machines(results) if machine["mp_spdz"]]
+    return listed(
+        f"MP-SPDZ {build['version'] or 'of unknown version'}"
+        + " with KOS oblivious transfer" * any("KOS" in warning for warning in build["warnings"])
+        for build in builds
+    )
+
+
+def engines_of(results: Results, protocols: list[str]) -> str:
+    embedded = ["the embedded engine"] * ("embedded" in protocols)
+    return listed(embedded + [engine_note(results) or "MP-SPDZ"] * bool(set(protocols) - {"embedded"}))
+
+
+def setting(results: Results, document: Document) -> None:
+    document.heading("Benchmark results", 1)
+    document.text("`transcipher report` wrote this page and its figures from these files.")
+    entries = []
+    for place, manifest in results.manifests.items():
+        rows = where(results.everything, config=place).drop_duplicates("point")
+        commits = listed(commit for commit in rows["commit"] if commit) or "unknown"
+        entries.append(
+            f"- [{escaped(manifest['name'])}]({quote(f'{place}/{RESULTS}')}): {len(rows)} points, "
+            f"commit {escaped(commits)}. {escaped(manifest.get('config', {}).get('description') or '')}".rstrip()
+        )
+    document.text("\n".join(entries))
+    machines, engine = _machines(results), results.of("mpc")
+    notes = [f"Hardware: {escaped(text)}." for text in dict.fromkeys(map(_machine, machines))]
+    if engine["hosts"].isna().any():
+        notes.append("Unless a row names hosts, all parties and the relay share one machine's cores.")
+    if set(results.everything["protocol"]) - {"", "embedded"}:
+        for build in (machine["mp_spdz"] for machine in machines if machine["mp_spdz"]):
+            options = f" Build options: {escaped('; '.join(build['build_options']))}." * bool(build["build_options"])
+            warnings = "".join(f" Note that {escaped(warning)}." for warning in build["warnings"])
+            notes.append(f"Engine: {escaped(engine_note(results))}.{options}{warnings}")
+    if len(engine):
+        once = int((engine["repetitions"] == 1).sum())
+        notes.append(
+            f"Every MPC point decrypted real records and checked the plaintext. {once} of {len(engine)} ran once, and "
+            "the others give the median with the extremes in brackets. Bytes are those that party 0 sent. "
+            "A dash is a figure that was not measured, or that the protocol does not report."
+        )
+    document.text("\n".join(f"- {note}" for note in dict.fromkeys(notes)))
+    failed = results.everything[results.everything["status"] != "ok"]
+    if len(failed):
+        document.heading("Points that failed")
+        columns = ["config", "sweep", "scheme", "protocol", "message_bytes", "status", "error"]
+        document.table([name.replace("_", " ").capitalize() for name in columns], failed[columns].to_numpy().tolist())
+
+
+def variant(row: Record) -> str:
+    """The protocol, with whatever is not at its default."""
+    words = [row["protocol"], *["cells"] * (row["representation"] == "cells")]
+    words += ["--optimize rounds"] * (row["optimize"] == "rounds") + ["over SSH"] * (row["hosts"] > 0)
+    return " ".join(words)
+
+
+def workload(row: Record) -> str:
+    ad = f" + {number(row['ad_bytes'])} B of AD" * bool(row["ad_bytes"])
+    return f"{number(row['batch'])} x {number(row['message_bytes'])} B{ad}"
+
+
+def _throughput_figure(results: Results, document: Document) -> None:
+    """For a single configuration, which may be a user's own and fit no other section."""
+    rows = records(results.of("mpc"))
+    if len(results.manifests) > 1 or not 0 < len(rows) <= 40:
+        return
+    figure, ((axes,),) = plots.grid(1, 1, height=0.24 * len(rows))
+    figure.set_figwidth(9.5)
+    labels = [f"{row['scheme']}, {workload(row)}, {variant(row)}, {row['network']}" for row in rows]
+    models = list(dict.fromkeys(row["threat_model"] for row in rows))
+    plots.dots(axes, labels, [row["records_per_second"] for row in rows], [row["threat_model"] for row in rows], models)
+    axes.set_xlabel("records per second")
+    engines = engines_of(results, [row["protocol"] for row in rows])
+    document.figure("throughput", figure, f"Amortised throughput on {engines}")
+
+
+def measurements(results: Results, document: Document) -> None:
+    engine, commands = records(results.of("mpc")), records(results.of("command"))
+    if not (engine or commands):
+        return
+    document.heading("All MPC measurements")
+    document.text(
+        f"On {escaped(engines_of(results, [row['protocol'] for row in engine + commands]))}. Figures are for the whole "
+        "batch. Latency runs from the records to the checked plaintexts, with the parties started and the bytecode "
+        "compiled; a command's time runs from its start to its exit."
+    )
+    _throughput_figure(results, document)
+    header = ["Sweep", "Scheme", "Records", "Protocol", "Threat model"]
+
+    def start(row: Record) -> list[object]:
+        return [row["sweep"], row["scheme"], workload(row), variant(row), row["threat_model"]]
+
+    figures = ["Network", "Compile s", "Offline s", "Online s", "Latency s", "Records/s", "Online rounds", "Online kB"]
+    document.table(
+        [*header, *figures, "Total MB", "Memory MB"],
+        (
+            [
+                *start(row),
+                row["network"],
+                row["seconds_compile"],
+                *(spread(row, f"seconds_{name}") for name in ("offline", "online", "latency")),
+                *(row["records_per_second"], row["rounds_online"], row["bytes_online"] / 1e3),
+                *(row["bytes_total"] / 1e6, row["peak_memory"] / 1e6),
+            ]
+            for row in engine
+        ),
+        folded=f"{len(engine)} engine points" * (len(engine) > 20),
+    )
+    document.table(
+        [*header, "Lengths", "Cache", "Compilations", "Command s", "Records/s", "Largest process MB"],
+        (
+            [
+                *start(row),
+                *(row["lengths"], row["cache"], row["compilations"], spread(row, "seconds_latency")),
+                *(row["records_per_second"], row["peak_memory"] / 1e6),
+            ]
+            for row in commands
+        ),
+    )
