@@ -166,8 +166,6 @@ def _check_engine(point: Point) -> None:
         raise _Refused("batch", f"a batch may hold {MOST_BATCH_BYTES} bytes at most")
     if point.hosts and len(point.hosts) < point.parties:
         raise _Refused("parties", f"{point.parties} parties need as many hosts, and there are {len(point.hosts)}")
-    if point.hosts and protocol.domain == "garbled":
-        raise _Refused("protocol", f"{protocol.name} has no TLS, so it does not run across hosts")
     if point.network.emulator == "netem" and (point.hosts or point.network.pairs):
         raise _Refused("network", "netem shapes all links alike, on one machine; use --emulator relay")
 
