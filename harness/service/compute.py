@@ -1,4 +1,4 @@
-"""Runs a party's side of each batch in a process of its own, which can be ended at any point and dies with the party."""
+"""Runs a party's side of each batch in a process of its own, which can be ended at any point and dies with it."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from harness.analysis.computation import Computation, Finished
 from harness.analysis.spec import Analysis
 from harness.engines import party
 from harness.engines.cluster import WORKER_ARGUMENTS
-from harness.engines.job import Seat, reserve_port
+from harness.engines.job import Job, Seat, reserve_port
 from harness.engines.protocols import protocol_named
 from harness.engines.tls import Identity
 from harness.engines.worker import Worker
@@ -61,8 +61,7 @@ def _prepare(worker: Worker, number: int, digest: bytes, bodies: Sequence[bytes]
 
 def _run(worker: Worker) -> Finished:
     setting: Setting = worker.state["setting"]
-    computation: Computation
-    computation, job = worker.state.pop("prepared")
+    computation, job = cast(tuple[Computation, Job], worker.state.pop("prepared"))
     config = setting.config
     with reserve_port(*split_address(config.listen.engine)) as port:  # afresh, so that no stale caller waits on it
         addresses = [split_address(peer.engine) for peer in config.parties]

@@ -60,17 +60,17 @@ class Peer(Endpoints):
 
 
 class Batching(Config):
-    records: int = Field(5000, ge=1, le=100_000)  # the most that one party offers for a batch
+    records: int = Field(default=5000, ge=1, le=100_000)  # the most that one party offers for a batch
     wait: Seconds = 2.0  # a group is due when its oldest record has waited this long,
     patience: Seconds = 3600.0  # or this long, if the group is too small to be released
 
 
 class Limits(Config):
-    queue: int = Field(100_000, ge=1)  # records stored and not yet decided
-    outbox: int = Field(1000, ge=1)  # results not yet published
-    set_aside: int = Field(10_000, ge=0)
-    record_bytes: int = Field(4096, ge=256, le=1 << 20)  # as JSON
-    ad_bytes: int = Field(32, ge=0)  # every length of associated data in a batch costs a circuit of its own
+    queue: int = Field(default=100_000, ge=1)  # records stored and not yet decided
+    outbox: int = Field(default=1000, ge=1)  # results not yet published
+    set_aside: int = Field(default=10_000, ge=0)
+    record_bytes: int = Field(default=4096, ge=256, le=1 << 20)  # as JSON
+    ad_bytes: int = Field(default=32, ge=0)  # every length of associated data in a batch costs a circuit of its own
 
 
 class Timeouts(Config):

@@ -72,7 +72,7 @@ class Session(Generic[T]):
             self.condition.fail(f"{self._address} did not grant {self._topic} with QoS 1")
 
     def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
-        self.held.append(self._parse(message.payload))
+        self.held.append(self._parse(bytes(message.payload)))
         self._receipts.append((message.mid, message.qos))
 
     def _connect(self) -> None:
@@ -89,7 +89,8 @@ class Session(Generic[T]):
         if not self._open:
             self._connect()
         deadline = time.monotonic() + seconds
-        while self._open and (remaining := deadline - time.monotonic()) > 0:
+        remaining = seconds
+        while self._open and remaining > 0:
             if len(self.held) >= _MOST_HELD:
                 self._stop.wait(remaining)
                 return
@@ -102,6 +103,7 @@ class Session(Generic[T]):
                     self.condition.fail(f"the connection to {self._address} was lost")
                 self._open = False
                 self._stop.wait(_RETRY_SECONDS)
+            remaining = deadline - time.monotonic()
 
     def acknowledge(self, count: int) -> None:
         """The first of the held messages."""

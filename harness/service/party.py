@@ -5,11 +5,12 @@ import resource
 import signal
 import threading
 from contextlib import ExitStack, closing
+from typing import Protocol
 
 from harness.engines.tls import Identity
 from harness.service.compute import Engine, Setting
 from harness.service.config import PartyConfig, split_address
-from harness.service.log import log
+from harness.service.log import Condition, log
 from harness.service.peers import Mesh
 from harness.service.rounds import Rounds, restore
 from harness.service.spool import SpoolLink
@@ -19,6 +20,14 @@ from harness.service.web import Page, health_page, json_page, serving
 
 _GAUGES = ("queue", "outbox", "unfinished")
 _FLUSH_SECONDS = 1.0
+
+
+class _Link(Protocol):
+    """Carries records in and results out, in a thread of its own."""
+
+    condition: Condition
+
+    def run(self) -> None: ...
 
 
 def _metrics(figures: dict[str, int]) -> Page:
@@ -52,7 +61,7 @@ async def _serve(terms: Terms, store: Store, resources: ExitStack) -> None:
     rounds = Rounds(terms, store, mesh, resources.enter_context(closing(engine)))
 
     stop = threading.Event()
-    links: list[SpoolLink | BrokerLink] = []
+    links: list[_Link] = []
     if config.broker:
         from harness.service.mqtt import BrokerLink
 

@@ -62,7 +62,7 @@ class Rounds:
                 continue
             try:
                 while not self.stopping:
-                    if not await self._round():
+                    if not await self.round():
                         await asyncio.sleep(_IDLE_SECONDS)
                     pause = _FIRST_PAUSE
             except StorageError:
@@ -73,7 +73,7 @@ class Rounds:
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
 
-    async def _round(self) -> bool:
+    async def round(self) -> bool:
         """Returns whether there was a batch."""
         number = await self._next_number()
         if not (number and (batch := await self._gather(number))):

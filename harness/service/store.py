@@ -188,7 +188,8 @@ class Store:
             now = time.time()
             ripe = db.execute(
                 "SELECT grp, count(*) AS size FROM queue GROUP BY grp"
-                " HAVING abs(:now - min(since)) >= iif(size >= :smallest, :wait, :patience) ORDER BY min(id) LIMIT :most",
+                " HAVING abs(:now - min(since)) >= CASE WHEN size >= :smallest THEN :wait ELSE :patience END"
+                " ORDER BY min(id) LIMIT :most",
                 {"now": now, "smallest": smallest_group, "most": batching.records, **dict(batching)},
             ).fetchall()
             if not ripe and self._rows("queue") >= self._limits.queue:  # no group can grow, so waiting is useless
@@ -239,7 +240,7 @@ class Store:
                 return False
             db.execute("DELETE FROM batches WHERE number < ?", [batch.number - 1])
             db.executemany("DELETE FROM queue WHERE body = ? AND slot = ?", (entry[:2] for entry in batch.entries))
-            refusals = []
+            refusals: list[Refusal] = []
             for entry, is_valid, is_counted in zip(batch.entries, valid, counted, strict=True):
                 if is_counted:
                     db.execute("INSERT INTO used VALUES (?)", [entry.slot])

@@ -1,0 +1,13 @@
+# Three hosts and a broker, secure even if two of the hosts are malicious. Put in your own names.
+protocol: mascot
+parties: ["a.example.org:7000", "b.example.org:7000", "c.example.org:7000"]
+broker: mqtt.example.org:8883
+scheme: jolteon-forkskinny-64-192
+devices: [kitchen, garage, attic]
+analysis:
+  layout: [{name: watts, type: u16}]
+  outputs: ["count", "sum(watts)", "max(watts)"]
+  group_by: {window: 1h}
+  min_group_size: 3
+batch: {wait: 3900, patience: 86400}  # the window, and five minutes for stragglers
+timeouts: {engine: 600, stop: 600}

@@ -1,0 +1,146 @@
+"""`deploy`: provisioning, and the programs that run around the parties."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.app import app
+from harness.cli.console import say
+from harness.errors import require_extra
+
+if TYPE_CHECKING:
+    from harness.deployment.dealer import Dealer
+
+commands = typer.Typer(no_args_is_help=True, help="Make, change and run a deployment of parties as services.")
+app.add_typer(commands, name="deploy")
+
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The deployment's description, in YAML.")]
+Root = Annotated[Path, typer.Argument(metavar="DIR", help="The directory that `deploy init` wrote.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Gets a directory for each role.")]
+ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="As `deploy init` wrote it.")]
+Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
+
+_RESTART = "copy the directories to their hosts again, and restart the broker and all parties"
+
+
+def _report(dealer: "Dealer", advice: str = "") -> None:
+    from harness.engines.protocols import protocol_named
+
+    parties = len(dealer.spec.parties)
+    say(f"{dealer.root}: {len(dealer.named('device'))} devices, {parties} parties")
+    say(protocol_named(dealer.spec.protocol).describe(parties))
+    say(advice or f"give each role its own directory, and keep {dealer.root / 'dealer'} offline: it holds every key")
+
+
+@commands.command()
+def init(spec: SpecFile, out: Out) -> None:
+    """Make keys, shares, certificates, logins and configuration, in one directory for each role."""
+    from harness.deployment import provision
+    from harness.deployment.spec import load_spec
+
+    _report(provision.create(load_spec(spec), out))
+
+
+@commands.command()
+def update(root: Root, spec: SpecFile) -> None:
+    """Apply a changed description: another analysis, protocol, address or limit. Keys and ledger stay."""
+    from harness.deployment import provision
+    from harness.deployment.spec import load_spec
+
+    _report(provision.update(load_spec(spec), root), _RESTART)
+
+
+@commands.command()
+def add(
+    root: Root,
+    names: Names,
+    scheme: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the deployment's.")] = None,
+) -> None:
+    """Add devices."""
+    from harness.deployment import provision
+
+    _report(provision.add_devices(root, names, scheme), _RESTART)
+
+
+@commands.command()
+def rotate(root: Root, names: Names) -> None:
+    """Replace the keys of devices, or of the owner. The old ones go to dealer/retired.jsonl."""
+    from harness.deployment import provision
+
+    _report(provision.rotate(root, names), _RESTART)
+
+
+@commands.command()
+def reshare(root: Root, spec: SpecFile, out: Out) -> None:
+    """Share the same keys among other parties, in a new deployment that counts old records afresh."""
+    from harness.deployment import provision
+    from harness.deployment.spec import load_spec
+
+    _report(provision.reshare(root, load_spec(spec), out))
+
+
+@commands.command()
+def compose(
+    parties: Annotated[int, typer.Option(metavar="N", help="2 to 5. Any number but 3 needs MP-SPDZ.")] = 3,
+    protocol: Annotated[str | None, typer.Option(metavar="P", help="The protocol to use on MP-SPDZ.")] = None,
+) -> None:
+    """Print a Compose file, for use at the top of the source tree."""
+    from harness.deployment.compose import compose_file
+
+    sys.stdout.write(compose_file(parties, protocol))
+
+
+@commands.command(hidden=True)
+def volumes(spec: SpecFile, out: Out, parties: int = 3, profiles: str = "", protocol: str = "replicated-ring") -> None:
+    """Make or update the deployment in the volumes of the Compose file."""
+    from harness.deployment.containers import fill_volumes
+
+    _report(fill_volumes(spec, out, parties, profiles, protocol), "each role's directory is a volume of its own")
+
+
+@commands.command()
+def meters(
+    config: ConfigFile,
+    readings: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Send these and stop. By default, made-up ones without end.")
+    ] = None,
+    interval: Annotated[int, typer.Option(metavar="SECONDS", min=1, help="Between made-up readings.")] = 2,
+    status: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve /health here.")] = None,
+) -> None:
+    """Run the firmware on an emulated Cortex-M4 for each device, publish the records, and print the readings."""
+    require_extra("service", "paho")
+    from harness.deployment.meters import MetersConfig, run_meters
+    from harness.service.config import load_anchored
+
+    run_meters(load_anchored(config, MetersConfig), readings, interval, status)
+
+
+@commands.command()
+def owner(config: ConfigFile) -> None:
+    """Open, keep and print each result once, and serve a live chart."""
+    require_extra("service", "paho")
+    require_extra("report", "matplotlib")
+    from harness.deployment.viewer import OwnerConfig, run_viewer
+    from harness.service.config import load_anchored
+
+    run_viewer(load_anchored(config, OwnerConfig))
+
+
+@commands.command()
+def bench(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets service.csv and service.json.")],
+    seconds: Annotated[int, typer.Option(metavar="N", min=1)] = 300,
+    rate: Annotated[int, typer.Option(metavar="N", min=1, help="Records per second.")] = 1000,
+    devices: Annotated[int, typer.Option(metavar="N", min=1)] = 1000,
+    scheme: Annotated[str, typer.Option(metavar="NAME")] = "jolteon-forkskinny-64-192",
+) -> None:
+    """Feed 16-byte records to Mosquitto and three embedded parties here, and print rate and memory as CSV."""
+    require_extra("service", "paho")
+    from harness.deployment.benchmark import run_benchmark
+    from harness.engines.protocols import protocol_named
+
+    say(protocol_named("embedded").describe(3))
+    say(json.dumps(run_benchmark(out, seconds, rate, devices, scheme, typer.echo)))

@@ -1,0 +1,1 @@
+"""Everything around the parties: provisioning, containers, emulated meters and the owner's viewer."""

@@ -1,0 +1,100 @@
+"""Mosquitto's directory: its certificate, the logins, and who may use which topic."""
+
+import base64
+import hashlib
+import ipaddress
+import secrets
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from harness.deployment.dealer import write_secret
+from harness.engines.tls import Identity
+from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC
+
+CERTIFICATE_DAYS = 3650
+
+_HASH_ROUNDS = 101  # the passwords are 128 random bits, so stretching them adds nothing
+_RIGHTS = {
+    "device": [f"write {RECORDS_TOPIC}"],
+    "party": [f"read {RECORDS_TOPIC}", f"write {RESULTS_TOPIC}"],
+    "owner": [f"read {RESULTS_TOPIC}"],
+}
+_CONFIGURATION = """\
+# Start Mosquitto in this directory: mosquitto -c mosquitto.conf
+user {user}
+listener {port} {interface}
+certfile broker.pem
+keyfile broker.key
+password_file passwords
+acl_file rights
+allow_anonymous false
+# Nobody can take over, and so erase, another's session.
+use_username_as_clientid true
+retain_available false
+persistence true
+persistence_location ./
+autosave_interval 5
+max_inflight_messages 1000
+max_queued_messages 1000000
+max_packet_size 33554432
+"""
+
+
+def _alternative_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ipaddress.ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
+
+
+def _new_identity(host: str) -> Identity:
+    """Self-signed. Unlike a party's it names its hosts, which MQTT clients check."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "transcipher broker")])
+    start = datetime.now(UTC) - timedelta(days=1)
+    hosts = x509.SubjectAlternativeName(map(_alternative_name, dict.fromkeys([host, "localhost", "127.0.0.1"])))
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), x509.random_serial_number(), start, start + timedelta(days=CERTIFICATE_DAYS)
+    )
+    pem = serialization.Encoding.PEM
+    return Identity(
+        builder.add_extension(hosts, critical=False).sign(key, hashes.SHA256()).public_bytes(pem),
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
+    )
+
+
+def _is_for(certificate: Path, host: str) -> bool:
+    extensions = x509.load_pem_x509_certificate(certificate.read_bytes()).extensions
+    return _alternative_name(host) in extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+
+
+def _hashed(password: str) -> str:
+    salt = secrets.token_bytes(12)
+    digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _HASH_ROUNDS)
+    return f"$7${_HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+
+
+def write_broker(directory: Path, host: str, interface: str, port: int, passwords: Mapping[str, str]) -> bytes:
+    """Returns the certificate. A user name is a role, or a role, a hyphen and more."""
+    certificate = directory / "broker.pem"
+    if not (certificate.exists() and _is_for(certificate, host)):
+        identity = _new_identity(host)
+        write_secret(directory / "broker.key", identity.private_key)
+        write_secret(certificate, identity.certificate)
+    rights = (
+        f"user {user}\n" + "".join(f"topic {right}\n" for right in _RIGHTS[user.partition("-")[0]])
+        for user in passwords
+    )
+    write_secret(directory / "rights", "".join(rights))
+    write_secret(directory / "passwords", "".join(f"{user}:{_hashed(word)}\n" for user, word in passwords.items()))
+    try:
+        account = directory.owner()  # whom Mosquitto becomes if root starts it
+    except KeyError:
+        account = "mosquitto"
+    write_secret(directory / "mosquitto.conf", _CONFIGURATION.format(user=account, port=port, interface=interface))
+    return certificate.read_bytes()

@@ -1,0 +1,101 @@
+"""The dealer's directory, which holds every key. The rest of a deployment is made from it and never reads it."""
+
+import hmac
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.deployment.spec import Spec
+from harness.errors import UserError
+from harness.formats.config import validate
+from harness.formats.jsonl import dump
+from harness.formats.keys import Holder, KeyFile, Role, read_keys, scheme_named
+from harness.names import quoted, suggestion
+from harness.secret_files import replacing
+
+FORMAT, VERSION = "transcipher-deployment", 1
+
+
+def write_secret(path: Path, data: bytes | str) -> None:
+    for directory in (path.parent.parent, path.parent):
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)
+
+
+def _state_path(root: Path) -> Path:
+    return root / "dealer" / "deployment.json"
+
+
+@dataclass
+class Dealer:
+    root: Path
+    spec: Spec
+    keys: KeyFile = field(default_factory=KeyFile)
+    ledger: str = field(default_factory=lambda: secrets.token_hex(16))
+    secret: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
+    shared: str = ""  # the fingerprint of the keys that the parties' share files hold
+    flashed: list[str] = field(default_factory=list)  # logins whose flash was written; it never is again
+
+    @staticmethod
+    def exists(root: Path) -> bool:
+        return _state_path(root).exists()
+
+    @staticmethod
+    def load(root: Path) -> "Dealer":
+        path = _state_path(root)
+        if not path.exists():
+            raise UserError(f"{root} has no dealer's directory; make a deployment with `transcipher deploy init`")
+        try:
+            state = json.loads(path.read_bytes())
+            if (state["format"], state["version"]) != (FORMAT, VERSION):
+                raise UserError(f"{path} is of an unknown format or version; a newer transcipher may read it")
+            spec, keys = validate(state["spec"], Spec, str(path)), read_keys(path.with_name("keys.jsonl"))
+            return Dealer(root, spec, keys, state["ledger"], state["secret"], state["shared"], state["flashed"])
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{path} is damaged; restore it") from None
+
+    def save(self) -> None:
+        path = _state_path(self.root)
+        state = {"format": FORMAT, "version": VERSION, "ledger": self.ledger, "secret": self.secret}
+        spec = self.spec.model_dump(mode="json", exclude={"devices"})
+        write_secret(path.with_name("keys.jsonl"), self.keys.dumps())
+        write_secret(
+            path, json.dumps(state | {"shared": self.shared, "flashed": self.flashed, "spec": spec}, indent=1) + "\n"
+        )
+
+    def derive(self, *purpose: str) -> str:
+        """128 bits that say nothing about their inputs to anyone but the dealer."""
+        return hmac.digest(self.secret.encode(), json.dumps(purpose).encode(), "sha256")[:16].hex()
+
+    def key_id(self, name: str) -> str:
+        return self.derive("key id", name, self.keys.keys[name].hex())
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, holder in self.keys.holders.items() if holder.role == role]
+
+    def add(self, names: Iterable[str], scheme: str, role: Role = "device") -> None:
+        if scheme_named(scheme).kind != "aead" or scheme_named(scheme).insecure:
+            raise UserError(f"a deployment needs a secure encryption scheme, which {scheme} is not")
+        for name in names:
+            try:
+                holder = Holder.parse({"device": name, "scheme": scheme, "role": role})
+            except ValueError as error:
+                raise UserError(str(error)) from None
+            if holder.device in self.keys.holders:
+                raise UserError(f"{quoted(name)} already has a key; `transcipher deploy rotate` replaces it")
+            self.keys.generate(holder)
+
+    def retire(self, names: Iterable[str]) -> list[Holder]:
+        """Takes keys out of use. They are kept in a file, since old records and results need them."""
+        retired, lines = [], ""
+        for name in dict.fromkeys(names):
+            if name not in self.keys.holders:
+                raise UserError(f"{quoted(name)} has no key here{suggestion(name, self.keys.holders)}")
+            retired.append(self.keys.holders.pop(name))
+            lines += dump(retired[-1].fields() | {"key": self.keys.keys.pop(name).hex()})
+        path = _state_path(self.root).with_name("retired.jsonl")
+        write_secret(path, (path.read_text() if path.exists() else "") + lines)
+        return retired

@@ -1,0 +1,71 @@
+"""The description of a deployment, from which all its configuration is made."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from harness.analysis.spec import Analysis
+from harness.formats.config import Config, load_config, read_yaml, validate
+from harness.formats.jsonl import device_name
+from harness.names import quoted
+from harness.service.config import Batching, Limits, Timeouts, split_address
+
+PORTS_PER_PARTY = 3  # control, engine, status
+
+
+def _reachable(text: str) -> str:
+    host, port = split_address(text)
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9._-]*", host) or port + PORTS_PER_PARTY > 1 << 16:
+        raise ValueError("expected a host name or an IPv4 address, a colon and a port")
+    return text
+
+
+Reachable = Annotated[str, AfterValidator(_reachable)]
+Name = Annotated[str, AfterValidator(device_name)]
+
+
+class Spec(Config):
+    analysis: Analysis
+    parties: list[Reachable] = Field(min_length=2, max_length=5)
+    via: list[Reachable] = Field(default_factory=list)  # where the others dial each party, if that is a forwarder
+    protocol: str = "embedded"
+    broker: Reachable | None = None  # without one, each party has a spool directory
+    viewer: Reachable = "127.0.0.1:8080"
+    scheme: str = "jolteon-forkskinny-64-192"
+    devices: list[Name] = Field(default_factory=list)
+    emulate: bool = False  # whether devices get the flash of an emulated node
+    owner: Name = "owner"
+    owner_scheme: str = "umbreon-forkskinny-128-256"
+    batch: Batching = Batching()
+    limits: Limits = Limits()
+    timeouts: Timeouts = Timeouts()
+
+    @field_validator("parties")
+    @classmethod
+    def _ports_are_apart(cls, parties: list[str]) -> list[str]:
+        ports = [(host, port + k) for host, port in map(split_address, parties) for k in range(PORTS_PER_PARTY)]
+        if len(set(ports)) < len(ports):
+            raise ValueError(
+                f"a party uses {PORTS_PER_PARTY} ports in a row, so those on one host must be that far apart"
+            )
+        return parties
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.via and len(self.via) != len(self.parties):
+            raise ValueError("`via` needs one address for each party")
+        if self.owner in self.devices:
+            raise ValueError(f"{quoted(self.owner)} is both the owner and a device")
+        return self
+
+
+def load_spec(path: Path, **changes: object) -> Spec:
+    """`analysis` is the analysis itself, or the name of its file."""
+    data = read_yaml(path)
+    if isinstance(data, dict):
+        data |= changes
+        if isinstance(data.get("analysis"), str):
+            data["analysis"] = load_config(path.parent / data["analysis"], Analysis)
+    return validate(data, Spec, str(path))

@@ -1,0 +1,147 @@
+"""Runs the commands of docs/tutorial-containers.md, in order, and checks the owner's answers after each."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import struct
+import subprocess
+import time
+import urllib.request
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from harness.deployment.local import free_ports
+from harness.engines.mpspdz.installation import Installation
+from tests.deployment.base_image import base_image
+
+pytestmark = pytest.mark.docker
+
+TREE = Path(__file__).parents[2]
+TUTORIAL = (TREE / "docs" / "tutorial-containers.md").read_text()
+METERS, PARTIES = 8, ["party-0", "party-1", "party-2"]
+
+
+def works(*command):
+    return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+class Stack:
+    def __init__(self, compose):
+        self.compose, self.project, self.port = compose, f"transciphertest{secrets.token_hex(3)}", free_ports(1)[0]
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("COMPOSE_", "MP_SPDZ"))}
+        self.env |= {"COMPOSE_PROJECT_NAME": self.project, "TRANSCIPHER_PORT": str(self.port)}
+        self.env |= {"TRANSCIPHER_IMAGE": f"transcipher:{self.project}", "COMPOSE_HTTP_TIMEOUT": "300"}
+        if base := base_image():
+            self.env["BASE_IMAGE"] = base
+
+    def run(self, command):
+        command = command.replace("docker compose", self.compose)
+        done = subprocess.run(command, shell=True, cwd=TREE, env=self.env, capture_output=True, text=True, timeout=1200)
+        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        return done.stdout
+
+    def follow(self, heading):
+        """The output of each command in a section of the tutorial."""
+        section = TUTORIAL.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        commands = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines()
+        assert commands
+        return [self.run(command) for command in commands]
+
+    def listed(self, kind):
+        return self.run(f"docker {kind} -q --filter label=com.docker.compose.project={self.project}").split()
+
+    def containers(self):
+        found = json.loads(self.run(f"docker inspect {' '.join(self.listed('ps -a'))}"))
+        return {container["Config"]["Labels"]["com.docker.compose.service"]: container for container in found}
+
+    def lines(self, service, key):
+        text = self.run(f"docker logs {self.containers()[service]['Id']} 2>&1")
+        return [fields for line in text.split("\n")[:-1] if line[:1] == "{" and key in (fields := json.loads(line))]
+
+    def page(self, path):
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=60) as response:
+            return response.read()
+
+    def check_answers(self, seconds=600):
+        """Waits for a window that is yet to begin. Every window up to it must have been answered, once and rightly."""
+        begun = time.time()
+        while True:
+            results = [line["result"] for line in self.lines("owner", "result")]
+            answers = [(datetime.fromisoformat(label).timestamp(), got) for r in results for label, got in r.items()]
+            if any(window > begun for window, _ in answers):
+                break
+            assert time.time() < begun + seconds, self.run("docker compose logs --tail 8")
+            time.sleep(1)
+        windows = defaultdict(list)
+        for line in self.lines("meters", "message"):
+            windows[int(line["ad"], 16)].append(struct.unpack("<Hh", bytes.fromhex(line["message"])))
+        assert sorted(window for window, _ in answers) == [w for w in windows if w <= max(dict(answers))]
+        for window, got in answers:
+            watts, tenths = map(sum, zip(*windows[window], strict=True))
+            assert got == {
+                "count": METERS,
+                "sum(watts)": watts,
+                "mean(watts)": watts / METERS,
+                "mean(temp)": pytest.approx(tenths / METERS / 10),
+            }
+
+
+@pytest.fixture(scope="module")
+def stack():
+    compose = next((name for name in ("docker compose", "docker-compose") if works(*name.split(), "version")), None)
+    if not (compose and works("docker", "info")):
+        pytest.skip("needs a Docker engine and Compose")
+    running = Stack(compose)
+    try:
+        running.follow("Start it")
+        yield running
+    finally:
+        running.env.pop("MP_SPDZ_HOME", None)
+        running.follow("Clean up")
+        running.run("docker image rm --no-prune $TRANSCIPHER_IMAGE || true")
+    assert not (running.listed("ps -a") or running.listed("network ls") or running.listed("volume ls"))
+
+
+def test_the_owner_gets_the_right_answers_and_a_chart(stack):
+    stack.check_answers()
+    assert b"<svg" in stack.page("/") and b"<th>sum(watts)</th>" in stack.page("/")
+    assert json.loads(stack.follow("Look at a party")[0])["counted"] >= METERS
+
+
+def test_each_container_is_healthy_unprivileged_and_has_only_its_own_secrets(stack):
+    containers = stack.containers()
+    assert containers.pop("provision")["State"]["ExitCode"] == 0
+    assert sorted(containers) == ["broker", "meters", "owner", *PARTIES]
+    for name, container in containers.items():
+        listing = stack.run(f"docker exec {container['Id']} sh -c 'id -u; find /deployment -type f'").split()
+        assert listing[0] == "10001"
+        assert {path.split("/")[2] for path in listing[1:]} == {"devices" if name == "meters" else name}
+        published = [
+            bound["HostIp"] for port in (container["HostConfig"]["PortBindings"] or {}).values() for bound in port
+        ]
+        assert published == ["127.0.0.1"] * (name == "owner")
+        assert stack.containers()[name]["State"]["Health"]["Status"] == "healthy"
+
+
+def test_nothing_is_lost_when_a_party_is_killed(stack):
+    stack.follow("Kill a party")
+    stack.check_answers()
+
+
+def test_the_wan_profile_slows_batches_and_keeps_the_answers(stack):
+    stack.follow("Slow the network down")
+    stack.check_answers()
+    assert stack.lines("party-0", "seconds")[-1]["seconds"] > 100 * 0.020  # rounds, each at least one way
+
+
+@pytest.mark.mpspdz("replicated-ring")
+def test_the_mp_spdz_profile_runs_a_mounted_installation(stack):
+    stack.env["MP_SPDZ_HOME"] = str(Installation.find().root.resolve())
+    stack.follow("Run on MP-SPDZ")
+    stack.check_answers()
+    assert all("MP-SPDZ replicated-ring" in stack.lines(party, "engine")[-1]["engine"] for party in PARTIES)
