@@ -24,6 +24,7 @@ from mpc_programs.records import Record
 from mpc_programs.schemes import SCHEMES
 
 CHUNKS_IN_A_RUN = 4  # `decrypt` can cut a file into runs, but an analysis cannot, so it may take more memory
+_STRIDE = 1 << 48 - 8 * COUNTER_BYTES  # values of the 48-bit counter in one step of ours
 
 
 class SealingNonce(NamedTuple):
@@ -38,7 +39,7 @@ def reserve_nonce(shares: Path) -> SealingNonce:
         lock.touch(0o600)
     except OSError as error:
         raise UserError(f"cannot keep a nonce counter in {shares}: {error.strerror}") from None
-    return SealingNonce(nonces.reserve(lock, 1).start % (1 << 8 * COUNTER_BYTES), secrets.token_bytes(16))
+    return SealingNonce(nonces.reserve(lock, _STRIDE).start // _STRIDE, secrets.token_bytes(16))
 
 
 def owner_named(sharing: Sharing, name: str) -> Holder:

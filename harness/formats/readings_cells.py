@@ -23,6 +23,8 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
+_TO_ASCII = {0xFF00 + code: 0x20 + code for code in range(1, 0x20)} | {0x2212: ord("-")}
 _LONGEST = 100
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -37,29 +39,38 @@ _DAY = 86400
 
 
 def tidy(cell: str) -> str:
-    cell = cell.strip()
+    cell = cell.rstrip("\0").strip()
     if not cell.isascii():
         cell = re.sub("[\u200b\ufeff]", "", re.sub(r"\s", " ", cell)).strip()
     return cell
 
 
+def _plain(number: str) -> str:
+    """With ASCII digits and a leading minus, where it had wide ones or an accountant's (5) or 5-."""
+    number = number.translate(_TO_ASCII)
+    negative = _NEGATIVE.fullmatch(number)
+    return f"-{negative[1] or negative[2]}" if negative else number
+
+
 def marks_of(cell: str) -> list[Mark]:
     """The decimal marks under which a cell is a number."""
-    cell = cell.replace("\u2212", "-")
+    cell = _plain(cell)
     marks: list[Mark] = [".", ","]
     return [mark for mark in marks if len(cell) <= _LONGEST and _NUMBER[mark].fullmatch(cell)]
 
 
 def parse_number(cell: str, mark: Mark | None) -> Decimal:
     """`mark` decides cells such as 1,234, and no others."""
+    if cell.isascii() and cell.isdecimal() and len(cell) <= _LONGEST:
+        return Decimal(cell)
     marks = marks_of(cell)
     if not marks:
         raise ValueError(f"{quoted(cell)} is not a number" if cell else "the value is missing")
-    if len(marks) == 1 or not ("." in cell or "," in cell):
+    if len(marks) == 1 or not {".", ","} & set(_plain(cell)):
         mark = marks[0]
     elif mark is None:
         raise Ambiguous(f"{cell} may have decimals or thousands; pass --decimal point or --decimal comma")
-    digits = re.sub(rf"[^-+0-9eE{mark}]", "", cell.replace("\u2212", "-"))
+    digits = re.sub(rf"[^-+0-9eE{mark}]", "", _plain(cell))
     return Decimal(digits.replace(",", "."))
 
 

@@ -30,6 +30,19 @@ def every_output(field, threshold, edges):
     return [*simple, f"count_above({field}, {threshold})", f"histogram({field}, {', '.join(map(str, edges))})"]
 
 
+METERS = ["a", "b", "c", "Küche"]
+LAYOUT = {"watts": "u16", "temp": ("i16", "0.1")}
+OUTPUTS = [
+    "count",
+    *every_output("watts", 30000, [0, 1, 20000, 65535, 70000]),
+    *every_output("temp", -12.35, [-5000, -3276.8, -0.05, 1000.1, 3276.7]),
+]
+
+
+def rows_of(values, device="a"):
+    return [{"device": device, "time": MIDNIGHT, "x": value} for value in values]
+
+
 def make_keys(devices, owners=None, seed=0):
     """For schemes by device, and by owner."""
     keys, draw = KeyFile(), random.Random(seed).randbytes

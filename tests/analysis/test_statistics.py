@@ -1,95 +1,67 @@
-"""Every statistic, computed on shares and opened by the owner, against pandas on the plaintext."""
+"""The statistics circuit, evaluated in the clear, where it is quick enough to try its corners."""
 
+import itertools
+import random
 from decimal import Decimal
 
+import numpy as np
 import pytest
 
-from harness.analysis.sealed import open_sealed, unseal
-from mpc_programs.schemes import SCHEMES
-from tests.analysis.support import (
-    DEVICE_SCHEME,
-    MIDNIGHT,
-    OWNER_SCHEME,
-    analysis_of,
-    by_pandas,
-    compute,
-    encrypt,
-    every_output,
-    forged,
-    make_keys,
-    random_rows,
-)
-from tests.support import cluster, on
-
-METERS = ["a", "b", "c", "Küche"]
-OTHERS = {"gcm": "aes-128-gcm", "zae": "zae-skinny-64-192", "ascon": "ascon-aead128"}
-OWNERS = {name: name for name, scheme in SCHEMES.items() if scheme.misuse_resistant and scheme.kind == "aead"}
-KEYS = make_keys(dict.fromkeys(METERS, DEVICE_SCHEME) | OTHERS, {"owner": OWNER_SCHEME} | OWNERS)
-
-LAYOUT = {"watts": "u16", "temp": ("i16", "0.1")}
-OUTPUTS = [
-    "count",
-    *every_output("watts", 30000, [0, 1, 20000, 65535, 70000]),
-    *every_output("temp", -12.35, [-5000, -3276.8, -0.05, 1000.1, 3276.7]),
-]
+from mpc_programs.analysis.arithmetic import Heap, at_least, greater
+from mpc_programs.analysis.quantities import read_slot
+from mpc_programs.analysis.readings import Readings, first_valid, first_valid_bits
+from mpc_programs.analysis.statistics import Tree, summarise
+from mpc_programs.circuit import Bits, Strings
+from mpc_programs.records import Record, numbered
+from tests.analysis.support import LAYOUT, METERS, OUTPUTS, analysis_of, by_pandas, every_output, random_rows, rows_of
 
 
-@pytest.fixture(scope="module")
-def parties(tmp_path_factory):
-    with cluster(tmp_path_factory.mktemp("shares"), KEYS) as running:
-        yield running
+def slots_of(rows, analysis):
+    """What would be sealed, by group, and the number of levels. A row may say that it does not count."""
+    records = [Record(row["device"], "", b"", row["time"].to_bytes(4, "big"), b"") for row in rows]
+    labels, groups = numbered([analysis.label(*analysis.group_of(record)) for record in records])
+    messages = Strings([analysis.pack(row) for row in rows]).head(analysis.message_bytes)
+    counted, tree = Bits.from_flags(np.array([row.get("counts", True) for row in rows])), Tree(groups)
+    slots = summarise(Readings(messages, counted, counted), tree, analysis.quantities, analysis.min_group_size)
+    return dict(zip(labels, map(bytes, slots.to_bytes()), strict=True)), len(tree.levels)
 
 
-def answer(running, rows, analysis):
-    return open_sealed(compute(running, encrypt(rows, analysis, KEYS), analysis).sealed, KEYS)
-
-
-def rows_of(values, device="a"):
-    return [{"device": device, "time": MIDNIGHT, "x": value} for value in values]
-
-
-@pytest.mark.parametrize("protocol", [on("embedded"), on("replicated-ring"), on("malicious-rep-bin")])
-def test_every_statistic_equals_pandas_despite_forgeries_and_copies(protocol, tmp_path):
-    analysis = analysis_of(LAYOUT, OUTPUTS, group_by={"window": "1h"}, min_group_size=3)
-    rows = random_rows(analysis, METERS, 90)
-    rows += [rows[0] | {"time": MIDNIGHT + 86400}] * 2  # a group that stays too small
-    records = encrypt(rows, analysis, KEYS)
-    batch = [*map(forged, records[:5]), *records[3:], *records[-4:]]
-    with cluster(tmp_path, KEYS, protocol) as running:
-        finished = compute(running, batch, analysis)
-    assert finished.valid == [False] * 5 + [True] * 93
-    assert finished.counted == [False] * 5 + [True] * 89 + [False] * 4
-    opened = unseal(finished.sealed, KEYS)
-    assert opened.result == by_pandas(rows[3:], analysis)
-    assert (len(opened.result), opened.withheld) == (4, 1)
+def answer(rows, analysis):
+    slots, levels = slots_of(rows, analysis)
+    results = {
+        label: {text: output.value(known) for text, output in analysis.parsed.items()}
+        for label, slot in slots.items()
+        if (known := read_slot(slot, analysis.quantities, levels))
+    }
+    return results if analysis.grouped else results.get("", dict.fromkeys(analysis.outputs))
 
 
 @pytest.mark.parametrize("group_by", [None, "device", ["device", {"window": 900}]], ids=str)
-def test_groupings(parties, group_by):
+def test_groupings(group_by):
     analysis = analysis_of(LAYOUT, OUTPUTS, group_by=group_by)
     rows = random_rows(analysis, METERS, 131, seed=1)
-    assert answer(parties, rows, analysis) == by_pandas(rows, analysis)
+    assert answer(rows, analysis) == by_pandas(rows, analysis)
 
 
-def test_every_type(parties):
+def test_every_type():
     layout = {kind: kind for kind in ("u8", "i8", "u16", "i16", "u24", "i24", "u32", "i32")}
     analysis = analysis_of(layout, [text for name in layout for text in every_output(name, 0, [-100, 0, 100, 2**31])])
     rows = random_rows(analysis, METERS, 21, seed=2)
-    assert answer(parties, rows, analysis) == by_pandas(rows, analysis)
+    assert answer(rows, analysis) == by_pandas(rows, analysis)
 
 
-def test_full_groups_of_extreme_values_do_not_overflow(parties):
+def test_full_groups_of_extreme_values_do_not_overflow():
     analysis = analysis_of({"x": "i32", "y": "u32"}, ["sum(x)", "sum(y)", "variance(x)"], group_by="device")
     low, high, top = -(2**31), 2**31 - 1, 2**32 - 1
     rows = rows_of([low] * 64) + rows_of([high] * 64, "b") + rows_of([low, high] * 32, "c")
-    assert answer(parties, [row | {"y": top} for row in rows], analysis) == {
+    assert answer([row | {"y": top} for row in rows], analysis) == {
         "a": {"sum(x)": 64 * low, "sum(y)": 64 * top, "variance(x)": 0},
         "b": {"sum(x)": 64 * high, "sum(y)": 64 * top, "variance(x)": 0},
         "c": {"sum(x)": -32, "sum(y)": 64 * top, "variance(x)": top**2 * 16 / 63},
     }
 
 
-def test_thresholds_and_edges_respect_the_scale_exactly(parties):
+def test_thresholds_and_edges_respect_the_scale_exactly():
     expected = {
         "count_above(x, 0.3)": 1,
         "count_above(x, 0.29999999999999999999)": 2,
@@ -100,41 +72,56 @@ def test_thresholds_and_edges_respect_the_scale_exactly(parties):
         "sum(x)": 1.0,
     }
     rows = rows_of(map(Decimal, ["-0.3", "0.1", "0.2", "0.3", "0.7"]))
-    assert answer(parties, rows, analysis_of({"x": ("i8", 0.1)}, list(expected))) == expected
+    assert answer(rows, analysis_of({"x": ("i8", 0.1)}, list(expected))) == expected
 
 
-def test_one_record_and_none(parties):
-    analysis = analysis_of({"x": "i8"}, ["count", "min(x)", "variance(x)"])
-    assert answer(parties, rows_of([-7]), analysis) == {"count": 1, "min(x)": -7, "variance(x)": None}
-    assert answer(parties, [], analysis) == {"count": None, "min(x)": None, "variance(x)": None}
+@pytest.mark.parametrize("size", [*range(1, 10), 63, 64, 65, 1025])
+def test_every_size_of_group_with_records_that_do_not_count(size):
+    analysis = analysis_of(LAYOUT, OUTPUTS, group_by="device", min_group_size=1 + size % 3)
+    rng = random.Random(size)
+    rows = random_rows(analysis, ["a"], size, seed=size) + random_rows(analysis, ["b", "c"], size)
+    rows = [row | {"counts": n == 0 or rng.random() < 0.8} for n, row in enumerate(rows)]
+    rng.shuffle(rows)
+    assert answer(rows, analysis) == by_pandas([row for row in rows if row["counts"]], analysis)
 
 
-def test_copies_and_forgeries_cannot_fill_a_group(parties):
-    analysis = analysis_of({"x": "u8"}, ["sum(x)"], min_group_size=3)
-    first, second, third = encrypt(rows_of([1, 2, 4]), analysis, KEYS)
-    finished = compute(parties, [first, second, forged(third), *[first, second] * 5], analysis)
-    assert open_sealed(finished.sealed, KEYS) == {"sum(x)": None}
+@pytest.mark.parametrize(
+    ("output", "first", "second"),
+    [
+        ("variance(x)", [1, 2, 4], [-101, -100, -98]),  # not the mean
+        ("sum(x)", [-5, 2, 1], [-2]),  # not the count
+        ("max(x)", [9, 2, 1], [9, -128]),
+        ("histogram(x, 0, 10)", [1, 50, 60], [9, -1]),  # not what falls outside
+    ],
+)
+def test_a_slot_tells_no_more_than_its_output(output, first, second):
+    slots, _ = slots_of(rows_of(first) + rows_of(second, "b"), analysis_of({"x": "i8"}, [output], group_by="device"))
+    assert slots["a"] == slots["b"] != bytes(len(slots["a"]))
 
 
-def test_the_first_valid_record_of_a_nonce_counts_wherever_it_stands(parties):
-    analysis = analysis_of({"x": "u16"}, ["sum(x)"], group_by="device")
-    batch = []
-    for device, valid in zip(METERS, [{0, 8}, {8}, {3, 4, 5}, set()], strict=True):
-        records = encrypt([row | {"nonce": 7} for row in rows_of([1 << n for n in range(9)], device)], analysis, KEYS)
-        batch += [record if n in valid else forged(record) for n, record in enumerate(records)]
-    opened = open_sealed(compute(parties, batch, analysis).sealed, KEYS)
-    assert opened == {"a": {"sum(x)": 1}, "b": {"sum(x)": 256}, "c": {"sum(x)": 8}}
+def test_the_slot_of_a_small_group_is_zero():
+    analysis = analysis_of(LAYOUT, OUTPUTS, group_by="device", min_group_size=4)
+    slots, _ = slots_of(random_rows(analysis, ["a"], 3) + random_rows(analysis, ["b"], 4), analysis)
+    assert not any(slots["a"]) and any(slots["b"])
 
 
-def test_a_batch_may_mix_schemes(parties):
-    analysis = analysis_of({f"x{n}": "i32" for n in range(5)}, ["count", "sum(x0)", "max(x4)"], group_by="device")
-    rows = random_rows(analysis, ["a", *OTHERS], 20, seed=3)
-    assert answer(parties, rows, analysis) == by_pandas(rows, analysis)
+@pytest.mark.parametrize("copies", range(1, 11))
+def test_only_the_first_valid_copy_counts(copies):
+    patterns = list(itertools.product([False, True], repeat=copies))
+    records = [Record(f"meter {n % 2}", "", b"%d" % (n // 2), b"", b"") for n in range(len(patterns))] * copies
+    valid = [pattern[copy] for copy in range(copies) for pattern in patterns]
+    expected = [pattern[copy] and not any(pattern[:copy]) for copy in range(copies) for pattern in patterns]
+    assert first_valid_bits(records, Bits.from_flags(np.array(valid))).to_flags()[0].tolist() == expected
+    assert first_valid(records, valid) == expected
 
 
-@pytest.mark.parametrize("owner", OWNERS)
-def test_every_misuse_resistant_scheme_can_seal(parties, owner):
-    analysis = analysis_of({"x": "u32"}, ["sum(x)", "min(x)", "max(x)"], group_by="device")
-    rows = random_rows(analysis, METERS, 8, seed=4)
-    sealed = compute(parties, encrypt(rows, analysis, KEYS), analysis, owner).sealed
-    assert open_sealed(sealed, KEYS) == by_pandas(rows, analysis)
+@pytest.mark.parametrize("width", range(1, 8))
+def test_arithmetic_on_all_pairs(width):
+    x, y = np.divmod(np.arange(4**width), 2**width)
+    a, b = Bits.little_endian(x, 1)[:width], Bits.little_endian(y, 1)[:width]
+    assert (greater(a, b).to_flags()[0] == (x > y)).all()
+    for bound in (-1, 0, 1, 2**width - 1, 2**width):
+        assert (at_least(a, bound).to_flags()[0] == (x >= bound)).all()
+    heaps = [Heap.product(a, b), Heap.square(a) + Heap.square(b).negated(16), Heap.of(a) + Heap.of(b, 3)]
+    totals = [total.to_bytes().view("<u2")[:, 0] for total in Heap.side_by_side(heaps).totals([16, 16, 11])]
+    assert np.array_equal(totals, [x * y, (x * x - y * y) % 2**16, x + 8 * y])

@@ -1,0 +1,134 @@
+import json
+import random
+import shutil
+import xml.etree.ElementTree as ElementTree
+from dataclasses import replace
+
+import pytest
+
+from harness.analysis.chart import render_chart
+from harness.analysis.computation import Computation, batch_identifier
+from harness.analysis.local import reserve_nonce
+from harness.analysis.sealed import Tampered, batch_of, open_sealed
+from harness.errors import UserError
+from mpc_programs.circuit import Target
+from tests.analysis.support import (
+    DEVICE_SCHEME,
+    LAYOUT,
+    METERS,
+    analysis_of,
+    by_pandas,
+    compute,
+    encrypt,
+    make_keys,
+    random_rows,
+)
+from tests.support import cluster
+
+SHORT_NONCES = "umbreon-forkskinny-64-192"
+KEYS = make_keys(dict.fromkeys(METERS, DEVICE_SCHEME), {"owner": SHORT_NONCES})
+ANALYSIS = analysis_of(LAYOUT, ["count", "sum(watts)", "min(temp)", "max(temp)"], group_by="device")
+ROWS = random_rows(ANALYSIS, METERS, 20)
+RECORDS = encrypt(ROWS, ANALYSIS, KEYS)
+PART = 2 * (16 + 8)  # hexadecimal digits
+
+
+@pytest.fixture(scope="module")
+def sealed(tmp_path_factory):
+    with cluster(tmp_path_factory.mktemp("shares"), KEYS) as running:
+        return compute(running, RECORDS, ANALYSIS).sealed
+
+
+def test_it_is_one_line_that_names_its_batch(sealed):
+    assert sealed.count(b"\n") == 1
+    assert batch_of(sealed) == batch_identifier(RECORDS) != batch_identifier(RECORDS[::-1])
+
+
+def test_it_survives_being_saved_again(sealed):
+    indented = json.dumps(json.loads(sealed) | {"note": "unknown fields are ignored"}, indent=2, sort_keys=True)
+    assert open_sealed(indented.encode("utf-16"), KEYS) == by_pandas(ROWS, ANALYSIS)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("ciphertext", lambda text: text[:-PART]),
+        ("ciphertext", lambda text: text + text[-PART:]),
+        ("ciphertext", lambda text: text[PART : 2 * PART] + text[:PART] + text[2 * PART :]),
+        ("ciphertext", lambda text: text[:-1] + "01"[text[-1] == "0"]),
+        ("ciphertext", lambda text: ""),
+        ("groups", lambda groups: groups[::-1]),
+        ("groups", lambda groups: groups[:-1]),
+        ("levels", lambda levels: levels + 1),
+        ("batch", lambda text: text[::-1]),
+        ("nonce", lambda text: "ff" + text[2:]),
+        ("nonce", lambda text: text[2:]),
+        ("scheme", lambda text: "aes-128-gcm-siv"),
+        ("analysis", lambda analysis: analysis | {"min_group_size": 2}),
+        ("analysis", lambda analysis: analysis | {"outputs": analysis["outputs"][::-1]}),
+    ],
+)
+def test_every_change_is_detected(sealed, name, change):
+    fields = json.loads(sealed)
+    with pytest.raises(Tampered):
+        open_sealed(json.dumps(fields | {name: change(fields[name])}).encode(), KEYS)
+
+
+def test_only_the_owners_key_opens_it(sealed):
+    with pytest.raises(Tampered):
+        open_sealed(sealed, make_keys({}, {"owner": SHORT_NONCES}, seed=1))
+    with pytest.raises(UserError, match="no such owner"):
+        open_sealed(sealed, make_keys({"owner": SHORT_NONCES}, {"other": SHORT_NONCES}))
+
+
+def test_fuzzed_input_gives_the_true_result_or_a_user_error(sealed):
+    rng, expected, fields = random.Random(9), by_pandas(ROWS, ANALYSIS), json.loads(sealed)
+    odd = [None, True, -1, 1.0, 10**400, float("nan"), "", "zz", "\ud800", [], [[]], [None], {}, {"a": {}}]
+    inputs = [json.dumps(fields | {name: value}).encode() for name in fields for value in odd]
+    inputs += [b"", b"[" * 100_000, b"\xff\xfe\x00", b"1" * 5000, sealed * 2]
+    inputs += [sealed.replace(b'"groups": [', b'"groups": [' + b"[" * n + b"]" * n + b",") for n in (400, 900, 5000)]
+    for _ in range(300):
+        start = rng.randrange(len(sealed))
+        insert = rng.choice([b"", rng.randbytes(1), rng.randbytes(4), bytes([rng.choice(sealed)])])
+        inputs.append(sealed[:start] + insert + sealed[start + rng.choice([0, 1, 1, 8, 1000]) :])
+    refused = 0
+    for data in inputs:
+        try:
+            assert open_sealed(data, KEYS) == expected
+        except UserError as error:
+            assert "\n" not in str(error)
+            refused += 1
+    assert refused > 0.9 * len(inputs)
+
+
+def test_equal_arguments_give_one_computation_and_counters_give_distinct_nonces():
+    def build(counter, salt=b""):
+        return Computation(RECORDS[:1], ANALYSIS, KEYS.holders["owner"], counter, Target(), salt)
+
+    first, again, last, salted = build(0), build(0), build(2**32 - 1), build(0, b"copy")
+    assert (first.context, first.plan.digest()) == (again.context, again.plan.digest())
+    assert len({first.context, last.context, salted.context}) == 3
+    assert salted.header.nonce != first.header.nonce
+    nonces = [nonce for header in (first.header, last.header) for nonce in header.nonces(header.most_parts)]
+    assert len(set(nonces)) == len(nonces) == 2**17
+    with pytest.raises(ValueError, match="below 2"):
+        build(2**32)
+    with pytest.raises(UserError, match="not an owner"):
+        Computation(RECORDS, ANALYSIS, replace(KEYS.holders["owner"], role="device"), 0, Target())
+
+
+def test_a_copy_of_the_share_directory_does_not_repeat_a_nonce(tmp_path):
+    (original := tmp_path / "shares").mkdir()
+    first = reserve_nonce(original)
+    second, copied = reserve_nonce(shutil.copytree(original, tmp_path / "copy")), reserve_nonce(original)
+    assert first.counter < min(second.counter, copied.counter) < 2**32
+    assert second.salt != copied.salt
+
+
+def test_charts_take_names_as_data():
+    values = {"count": 3, "variance(x)": None, "histogram(x, 0, 1, 2)": [1, 2]}
+    for result in ({}, values, {"<b>$\\frac$ --> \0": values}, {"$^$ 2026-01-01T00:00:00Z": values}):
+        picture = ElementTree.fromstring(render_chart(result))
+        assert picture.tag.endswith("svg")
+        assert sum(group.get("id", "").startswith("axes_") for group in picture.iter()) == (2 if result else 0)
+    assert render_chart(values, "png").startswith(b"\x89PNG")
