@@ -2,8 +2,9 @@
 #include "ascon_permutation.h"
 
 #include "bytes.h"
+#include "target.h"
 
-#ifndef TC_ASCON_ASSEMBLY
+#if !TC_CORTEX_M4
 TC_INLINE uint64_t diffuse(uint64_t x, unsigned a, unsigned b) {
     return x ^ (x >> a | x << (64 - a)) ^ (x >> b | x << (64 - b));
 }

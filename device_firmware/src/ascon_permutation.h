@@ -2,11 +2,6 @@
 #ifndef TC_ASCON_PERMUTATION_H
 #define TC_ASCON_PERMUTATION_H
 
-#if defined(__ARM_ARCH_7EM__) && defined(__GNUC__) && !defined(TC_PORTABLE)
-#define TC_ASCON_ASSEMBLY
-#endif
-
-#ifndef __ASSEMBLER__
 #include <stdint.h>
 
 /* Five 64-bit words, each as its low half and then its high half. */
@@ -14,6 +9,5 @@
 
 /* `rounds` is 8 or 12. */
 void tc_ascon_permute(uint32_t state[TC_ASCON_WORDS], unsigned rounds);
-#endif
 
 #endif

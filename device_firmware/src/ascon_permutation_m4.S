@@ -3,9 +3,9 @@
  * The state stays in r2-r11 as plain halves. Bit interleaving would halve the linear layer, but at
  * eight rounds a block it loses as much again in converting the data.
  */
-#include "ascon_permutation.h"
+#include "target.h"
 
-#ifdef TC_ASCON_ASSEMBLY
+#if TC_CORTEX_M4
     .syntax unified
     .thumb
 
@@ -59,12 +59,7 @@
     diffuse r10, r11, 7, 41
     .endm
 
-    .section .text.tc_ascon_permute, "ax", %progbits
-    .balign 4
-    .global tc_ascon_permute
-    .type tc_ascon_permute, %function
-    .thumb_func
-tc_ascon_permute:
+TC_FUNCTION(tc_ascon_permute)
 #ifdef TC_PROFILE_SMALL
     push.w {r0, r4-r11, lr}
     ldm r0, {r2-r11}
@@ -91,7 +86,7 @@ tc_ascon_permute:
 #endif
     stm lr, {r2-r11}
     pop {r4-r11, pc}
-    .size tc_ascon_permute, . - tc_ascon_permute
+TC_END(tc_ascon_permute)
 #endif
 
 #if defined(__linux__) && defined(__ELF__)

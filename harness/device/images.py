@@ -11,6 +11,7 @@ from harness.errors import UserError
 
 BOARD, APPS = FIRMWARE / "board", FIRMWARE / "apps"
 
+_PASTED_NAME = re.compile(r"(?<![&\w])tc_\w*(?:##\w+)+")
 _LINK_FLAGS = ("-nostdlib", "-Wl,--gc-sections")
 _LAYOUT = """
 ENTRY({entry})
@@ -31,16 +32,22 @@ def _compile(compiler: Compiler, profile: str, sources: Sequence[Path], *defines
     return compile_objects(compiler, sources, flags, (INCLUDE, BOARD, BOARD / "libc"))
 
 
+def _likelihood(symbol: str, path: Path, text: str) -> int:
+    """A guess at whether a source defines a symbol: how much of the name it spells out, where a definition would."""
+    if symbol in text and (path.suffix == ".S" or re.search(rf"(?m)^(?=[^\s/]).*\b{symbol}\b", text)):
+        return len(symbol)
+    lengths = [int(symbol in text)]
+    for pasted in _PASTED_NAME.findall(text):
+        literals = [piece for piece in pasted.split("##") if piece.startswith(("tc_", "_"))]
+        if re.fullmatch(r"\w+".join(literals) + r"\w*", symbol):
+            lengths.append(sum(map(len, literals)))
+    return max(lengths)
+
+
 def _likely_definers(symbol: str, texts: dict[Path, str]) -> list[Path]:
-    """The sources to try next for a symbol: those that seem to define it, else that mention it, else all."""
-    name = symbol.removeprefix("tc_").removesuffix("_encrypt_only").replace("_", "-")
-    unindented = re.compile(rf"^(?=[^\s/]).*\b{symbol}\b", re.MULTILINE)
-    return (
-        [path for path, text in texts.items() if symbol in text and (path.suffix == ".S" or unindented.search(text))]
-        or [path for path, text in texts.items() if f'"{name}"' in text]
-        or [path for path, text in texts.items() if symbol in text]
-        or list(texts)
-    )
+    """The sources to try next. A wrong guess costs only time, since the search goes on until none is left."""
+    scores = {path: _likelihood(symbol, path, text) for path, text in texts.items()}
+    return [path for path, score in scores.items() if score == max(scores.values())]
 
 
 def _with_library(compiler: Compiler, profile: str, objects: list[Path], roots: Iterable[str] = ()) -> list[Path]:

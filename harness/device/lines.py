@@ -83,7 +83,8 @@ def serial_line(name: str) -> Iterator[Line]:
     try:
         port = serial.Serial(name, BAUD, write_timeout=_WRITE_SECONDS, exclusive=True)
     except (OSError, ValueError) as error:
-        raise UserError(f"cannot open the serial port {name}: {getattr(error, 'strerror', None) or error}") from error
+        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
+        raise UserError(f"cannot open the serial port {name}: {reason}") from error
     with port:
         yield _SerialLine(port)
 

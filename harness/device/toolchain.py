@@ -107,7 +107,7 @@ def _cached(name: str, inputs: Callable[[], Sequence[object]], make: Callable[[P
                 if inputs() == state:  # a source saved meanwhile must not be filed under its old hash
                     return Path(scratch, name).replace(product)
         except OSError as error:
-            raise UserError(f"cannot use the build cache ({error}); set TRANSCIPHER_CACHE to a directory") from error
+            raise EngineError(f"cannot use the build cache ({error}); set TRANSCIPHER_CACHE to a directory") from error
 
 
 def generated_source(name: str, text: str) -> Path:
