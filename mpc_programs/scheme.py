@@ -35,7 +35,7 @@ class Scheme:
 
     def check_representation(self, representation: Representation) -> None:
         if representation == "cells" and not self.mode.cell_degree:
-            raise ValueError(f"{self.name} has no form in cells, which SKINNY, ForkSkinny and AES have; use bits")
+            raise ValueError(f"{self.name} has no form in cells; use the representation bits")
 
     def check_key(self, key: bytes) -> None:
         """Like the other checks, this raises ValueError with a reason that quotes no secret."""

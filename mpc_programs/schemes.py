@@ -17,6 +17,7 @@ from mpc_programs.macs.zmac import Zmac
 from mpc_programs.modes import Aead, artifact
 from mpc_programs.modes.ascon_aead import AsconAead
 from mpc_programs.modes.ctr_htmac import CtrHtmac
+from mpc_programs.modes.ctr_mimc import CtrHtmacMimc, CtrPpmacMimc
 from mpc_programs.modes.ctr_pmac import CtrPmac
 from mpc_programs.modes.espeon import Espeon
 from mpc_programs.modes.gcm import Gcm
@@ -53,6 +54,8 @@ _DEFAULTS = [
     Scheme("espeon-aes-128", Espeon(AES_FORK_WIDE), 32, (16,), 16, 64, LONGEST, 1048512, True),
     Scheme("ctr-pmac-skinny-128-256", CtrPmac(SKINNY_128_256), 16, (16,), 16, 64),
     Scheme("ctr-htmac-skinny-128-256", CtrHtmac(SKINNY_128_256), 16, (16,), 16, 64),
+    Scheme("ctr-ppmac-mimc-128", CtrPpmacMimc(), 16, (15,), 16, 64),
+    Scheme("ctr-htmac-mimc-128", CtrHtmacMimc(), 16, (15,), 16, 64),
     Scheme("aes-128-gcm", Gcm(), 16, (12,), 16, 64),
     Scheme("aes-128-gcm-siv", GcmSiv(), 16, (12,), 16, 64, LONGEST, LONGEST, True),
     Scheme("ascon-aead128", AsconAead(), 16, (16,), 16, 128),
@@ -103,6 +106,8 @@ _ARTIFACTS = [
     _artifact("espeon-aes-128", artifact.EspeonAesArtifact(AES_FORK_WIDE), 16, 0),
     _artifact("ctr-pmac-skinny-128-256", artifact.CtrPmacArtifact(SKINNY_128_256)),
     _artifact("ctr-htmac-skinny-128-256", artifact.CtrHtmacArtifact(SKINNY_128_256)),
+    _artifact("ctr-ppmac-mimc-128", artifact.CtrPpmacMimcArtifact()),
+    _artifact("ctr-htmac-mimc-128", artifact.CtrHtmacMimcArtifact()),
     replace(_artifact("aes-128-gcm-siv", artifact.GcmSivArtifact()), security_bits=64),
 ]
 

@@ -1,23 +1,35 @@
 """AES-128 (FIPS 197), and the four-round hash that MT-MAC and PC-MAC build on."""
 
+from mpc_programs.aes import cells
 from mpc_programs.aes.sbox import inverse_sub_bytes, sub_bytes
-from mpc_programs.aes.state import inverse_mix_columns, inverse_shift_rows, load, mix_columns, shift_rows, store
+from mpc_programs.aes.state import (
+    ROUND_CONSTANTS,
+    inverse_mix_columns,
+    inverse_shift_rows,
+    load,
+    mix_columns,
+    shift_rows,
+    store,
+)
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
+from mpc_programs.circuit.cells import in_cells
 from mpc_programs.circuit.replay import replayed
 
 BLOCK_BYTES = 16
+CELL_DEGREE = cells.CELL_DEGREE
 
-_ROUND_CONSTANTS = bytes.fromhex("01 02 04 08 10 20 40 80 1b 36")
 _WORD_PLANES = [8 * byte + plane for plane in range(8) for byte in range(4)]
 _WORD_BYTES = [4 * plane + byte for byte in range(4) for plane in range(8)]
 
 
 def expand(key: Bits) -> Key:
     """Eleven round keys, as states. Each is ready in the same round as the S-box layer that it follows."""
+    if in_cells(key):
+        return cells.expand(key)
     words = key.split(4)
     round_keys = [load(key)]
-    for constant in _ROUND_CONSTANTS:
+    for constant in ROUND_CONSTANTS:
         rotated = Bits.join([words[3].bytes(1), words[3].bytes(0, 1)])
         word = sub_bytes(rotated[_WORD_PLANES])[_WORD_BYTES] ^ Bits.constant(bytes([constant, 0, 0, 0]), key.lanes)
         for column in range(4):
@@ -32,6 +44,8 @@ def full_round(state: Bits, round_key: Bits) -> Bits:
 
 @replayed
 def encrypt(key: Key, block: Bits) -> Bits:
+    if cells.are_cells(key):
+        return cells.encrypt(key, block)
     state = load(block) ^ key[0]
     for round_key in key[1:-1]:
         state = full_round(state, round_key)
@@ -40,6 +54,8 @@ def encrypt(key: Key, block: Bits) -> Bits:
 
 @replayed
 def decrypt(key: Key, block: Bits) -> Bits:
+    if cells.are_cells(key):
+        return cells.decrypt(key, block)
     state = inverse_sub_bytes(inverse_shift_rows(load(block) ^ key[-1]))
     for round_key in reversed(key[1:-1]):
         state = inverse_sub_bytes(inverse_shift_rows(inverse_mix_columns(state ^ round_key)))

@@ -6,7 +6,9 @@ from operator import xor
 
 import numpy as np
 
+from mpc_programs.aes import cells
 from mpc_programs.circuit import Bits
+from mpc_programs.circuit.cells import in_cells
 from mpc_programs.circuit.gf2 import BinaryField, karatsuba_terms
 
 _FIELD = BinaryField(128, (0, 1, 2, 7))
@@ -15,7 +17,10 @@ _REFLECT = np.arange(128) ^ 7
 
 def sum_of_products(pairs: Iterable[tuple[Bits, Bits]]) -> Bits:
     """One layer of 2,187 ANDs for each pair of secret blocks, and none for a pair with a public one."""
-    products = (karatsuba_terms(a[_REFLECT]) & karatsuba_terms(b[_REFLECT]) for a, b in pairs)
+    polynomials = [(a[_REFLECT], b[_REFLECT]) for a, b in pairs]
+    if any(in_cells(*pair) for pair in polynomials):
+        return cells.sum_of_products(polynomials)[_REFLECT]
+    products = (karatsuba_terms(a) & karatsuba_terms(b) for a, b in polynomials)
     return _FIELD.from_products(reduce(xor, products))[_REFLECT]
 
 

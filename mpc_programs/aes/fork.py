@@ -17,6 +17,8 @@ class AesFork:
     tweak_bytes: int  # 16 or 32
     block_bytes: int = aes.BLOCK_BYTES
 
+    cell_degree = aes.CELL_DEGREE
+
     def expand(self, key: Bits) -> Key:
         """The round keys, and then H to H^(k+1)."""
         cipher_key, h = key.split(2)

@@ -12,6 +12,8 @@ import numpy as np
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.packing import Indices
 
+ROUND_CONSTANTS = bytes.fromhex("01 02 04 08 10 20 40 80 1b 36")
+
 _TRANSPOSE = np.arange(16).reshape(4, 4).T.ravel()  # from a cell to its byte, and back
 _PLANES = np.arange(8)[:, None]
 _BLOCK_ROWS = (_PLANES + 8 * _TRANSPOSE).ravel()
@@ -37,8 +39,8 @@ def _moved(sources: tuple[int, ...]) -> Indices:
 
 
 def permute(state: Bits, sources: Iterable[int]) -> Bits:
-    """Byte i of the result is byte sources[i]."""
-    return state[_moved(tuple(sources))]
+    """Byte i of the result is byte sources[i]. A state of whole cells moves like a single plane."""
+    return state[_moved(tuple(sources))[: len(state)]]
 
 
 def shift_rows(state: Bits) -> Bits:
@@ -49,7 +51,7 @@ def inverse_shift_rows(state: Bits) -> Bits:
     return permute(state, (13 * i % 16 for i in range(16)))
 
 
-def _rows_up(state: Bits, count: int) -> Bits:
+def rows_up(state: Bits, count: int) -> Bits:
     return permute(state, (i & 12 | (i + count) & 3 for i in range(16)))
 
 
@@ -60,11 +62,11 @@ def _times_x(state: Bits) -> Bits:
 
 
 def mix_columns(state: Bits) -> Bits:
-    below = _rows_up(state, 1)
+    below = rows_up(state, 1)
     pairs = state ^ below
-    return _times_x(pairs) ^ below ^ _rows_up(pairs, 2)
+    return _times_x(pairs) ^ below ^ rows_up(pairs, 2)
 
 
 def inverse_mix_columns(state: Bits) -> Bits:
     """The inverse matrix is the forward one times the circulant (5, 0, 4, 0)."""
-    return mix_columns(state ^ _times_x(_times_x(state ^ _rows_up(state, 2))))
+    return mix_columns(state ^ _times_x(_times_x(state ^ rows_up(state, 2))))

@@ -43,13 +43,13 @@ def combine(parts: Bits, weights: Sequence[int]) -> Bits:
     return total
 
 
-def combine_clear(circuit: Circuit, wires: Indices, weights: Sequence[int], lanes: int) -> Indices:
+def combine_clear(circuit: Circuit, wires: Indices, weights: Sequence[int], lanes: int, field: int) -> Indices:
     """Like `combine`, on clear wires that stay clear. There must be a power of two of weights."""
     count = len(wires) // len(weights)
-    factors = circuit.constants(tuple(weight for weight in weights for _ in range(count)), lanes, circuit.field)
-    total = circuit.gates(Code.MASK, lanes, wires, factors, clear=True)
+    factors = circuit.constants(tuple(weight for weight in weights for _ in range(count)), lanes, field)
+    total = circuit.gates(Code.MASK, lanes, wires, factors, clear=True, field=field)
     while len(total) > count:
-        total = circuit.gates(Code.XOR, lanes, *np.split(total, 2), clear=True)
+        total = circuit.gates(Code.XOR, lanes, *np.split(total, 2), clear=True, field=field)
     return total
 
 
@@ -102,7 +102,7 @@ class Embedding:
         hidden = combine(cells.fit(room) ^ self.pack(mask), shifts).wires(circuit)
         bits = _split(circuit, circuit.add(Op(Code.OPEN_MASKED, lanes, elements, (hidden,), clear=True)), lanes)
         if (basis := self.joint_basis(circuit.field)) != Embedding.joint_basis(self, circuit.field):
-            bits = _split(circuit, combine_clear(circuit, bits, _coordinates(basis), lanes), lanes)
+            bits = _split(circuit, combine_clear(circuit, bits, _coordinates(basis), lanes, circuit.field), lanes)
         planes = bits.reshape(len(shifts), self.width, elements).transpose(1, 0, 2).reshape(self.width, room)
         used = np.arange(len(mask)).reshape(self.width, room)[:, : len(cells)]
         summands = mask[used.ravel()].wires(circuit), planes[:, : len(cells)].ravel()

@@ -60,9 +60,8 @@ class Code(IntEnum):
     OPEN_MASKED = 16  # of values under a uniform mask, so earlier work need not be checked first
     SPLIT = 17  # the bit planes of clear elements, least significant first
     EMBED = 18  # clear packed bits as elements
-    SQUARE = 19  # random elements and then their squares, from preprocessing
-    DABIT = 20  # random packed bits that are also shared modulo the prime in `values`
-    TWIN = 21  # that other sharing of a DABIT
+    DABIT = 19  # random packed bits that are also shared modulo the prime in `values`
+    TWIN = 20  # that other sharing of a DABIT
 
 
 INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN, Code.OPEN_MASKED})

@@ -13,8 +13,10 @@ from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Pieces, SlicedText, Text
 from mpc_programs.circuit.logic import equal
 from mpc_programs.circuit.packing import Indices
+from mpc_programs.mimc.residues import ELEMENT_BYTES
 from mpc_programs.modes.ctr import CounterThenMac
 from mpc_programs.modes.ctr_htmac import hash_records
+from mpc_programs.modes.ctr_mimc import PIECE_BYTES, CtrHtmacMimc, CtrMimc, CtrPpmacMimc
 from mpc_programs.modes.ctr_pmac import CtrPmac
 from mpc_programs.modes.eevee import Batch
 from mpc_programs.modes.espeon import Espeon
@@ -117,3 +119,34 @@ class CtrHtmacArtifact(_PlainCounter):
 
     def mac(self, keys: Keys, nonce: Bits, ad: Text, ciphertext: Text) -> Bits:
         return hash_records(artifact_hash, nonce, ad, ciphertext).bytes(0, 16)
+
+
+class _NoLengthByte(CtrMimc):
+    """A message comes back filled with zeros to whole pieces, so it has the same record as that longer one."""
+
+    def trailer(self, length: int) -> bytes:
+        return b""
+
+    def framed_length(self, ciphertext: bytes) -> int:
+        if len(ciphertext) % ELEMENT_BYTES:
+            raise ValueError(f"this MiMC ciphertext is whole elements, not {len(ciphertext)} bytes")
+        return len(ciphertext) // ELEMENT_BYTES * PIECE_BYTES
+
+
+class CtrPpmacMimcArtifact(_NoLengthByte, CtrPpmacMimc):
+    """Associated data and ciphertext form one list, so elements can move from one to the other."""
+
+    def ad_index(self, number: int) -> int:
+        return number + 1
+
+    def first_ciphertext_index(self, ad: Text) -> Indices:
+        return 1 - (-ad.lengths // PIECE_BYTES)
+
+    def final_index(self, ad: Text, lengths: Indices) -> Indices:
+        return np.ones_like(lengths)
+
+
+class CtrHtmacMimcArtifact(_NoLengthByte, CtrHtmacMimc):
+    """The hash does not tell where the associated data end."""
+
+    hash = staticmethod(artifact_hash)

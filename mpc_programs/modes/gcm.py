@@ -12,6 +12,8 @@ from mpc_programs.modes import Aead
 
 
 class Gcm(Aead):
+    cell_degree = aes.CELL_DEGREE
+
     def _add_keystream(self, keys: Keys, nonce: Bits, text: Text) -> tuple[SlicedText, Bits, Bits]:
         """Also the hash key by device and the tag's mask by record, which come from the same layer of AES calls."""
         pieces = Pieces.cut(text.lengths, aes.BLOCK_BYTES)

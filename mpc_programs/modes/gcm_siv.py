@@ -14,6 +14,8 @@ from mpc_programs.modes.siv import Siv
 
 
 class GcmSiv(Siv):
+    cell_degree = aes.CELL_DEGREE
+
     def hash(self, key: Bits, owner: Indices, texts: Sequence[Text]) -> Bits:
         return polyval(key, owner, texts)
 

@@ -121,9 +121,6 @@ class FieldLowering:
                 self._move(instruction, public)
             case Code.RANDOM_BIT:
                 emit("bit", self._result(instruction))
-            case Code.SQUARE:
-                half = op.size // 2
-                emit("square", *(self._rows(instruction.pool, instruction.slot + n, half) for n in (0, half)))
             case Code.DABIT | Code.TWIN:
                 self._dabits(instruction)
             case Code.SPLIT:
