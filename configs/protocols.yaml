@@ -7,7 +7,7 @@ sweeps:
     batch: 1000
     full: {batch: 10000}
 
-  - name: shamir  # thousands of times the traffic of replicated sharing, so a smaller batch
+  - name: shamir
     protocol: shamir
     batch: 100
     repetitions: 1

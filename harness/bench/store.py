@@ -24,6 +24,7 @@ RESULTS, MANIFEST, LOGS = "results.csv", "manifest.json", "logs"
 VERSION = 1
 
 _FORMULA_STARTS = tuple("=+-@\t\r'")
+_OTHER_SOURCE = re.compile(r"(?<= )/\S+(?=/mpc_programs/)")  # cached bytecode names the checkout that compiled it
 _LAST = ("status", "error", "commit")
 
 
@@ -49,7 +50,7 @@ def without_paths(text: str) -> str:
     }
     for place in sorted(places, key=len, reverse=True):
         text = re.sub(rf"(?<![\w/]){re.escape(place)}(?=/)", places[place], text)
-    return text
+    return _OTHER_SOURCE.sub("$TRANSCIPHER", text)
 
 
 def write_whole(path: Path, text: str) -> None:

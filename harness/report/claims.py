@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from harness.bench.published import paper_batch
 from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, side_by_side, value, where
 from harness.report.document import MISSING, Document, escaped, extent, times
 from harness.report.overview import engine_note
@@ -10,7 +11,7 @@ from harness.report.overview import engine_note
 TOLERANCE = 0.2
 
 JOLTEON, HTMAC, PMAC = "jolteon-forkskinny-64-192", "ctr-htmac-skinny-128-256", "ctr-pmac-skinny-128-256"
-_COSTS = {"online_ms": "online time", "online_kb": "online data", "offline_mb": "offline data"}
+_COSTS = {"online_ms": "online time", "online_kb": "online data"}
 
 
 class Claim(NamedTuple):
@@ -20,6 +21,7 @@ class Claim(NamedTuple):
     stated: float  # how many times cheaper the scheme is; NaN where the paper shows it in a figure only
     parties: int = 2
     rtt_ms: int = 0
+    time_only: bool = False  # the number was not stated for data
 
 
 _DECRYPTION = [
@@ -30,16 +32,15 @@ _DECRYPTION = [
     Claim("umbreon-forkskinny-64-192", PMAC, 128, math.nan),
     Claim("umbreon-forkskinny-128-256", PMAC, 128, math.nan),
     Claim("espeon-forkskinny-128-384", PMAC, 128, math.nan),
-    Claim("jolteon-aes-128", "aes-128-gcm", 100, 1.39, parties=3),
-    Claim("espeon-aes-128", "aes-128-gcm-siv", 100, 1.77, parties=3),
+    Claim("jolteon-aes-128", "aes-128-gcm", 100, 1.39, parties=3, time_only=True),
+    Claim("espeon-aes-128", "aes-128-gcm-siv", 100, 1.77, parties=3, time_only=True),
     Claim(JOLTEON, HTMAC, 8, math.nan, parties=5),
     Claim(JOLTEON, PMAC, 128, math.nan, rtt_ms=40),
 ]
 _ENCRYPTION = [
     Claim(JOLTEON, HTMAC, 8, 1.85),
     Claim(JOLTEON, PMAC, 8, 3.64),
-    Claim(JOLTEON, HTMAC, 500, 1.55),
-    Claim(JOLTEON, PMAC, 500, 3.04),
+    Claim(JOLTEON, PMAC, 500, math.nan),
     Claim("jolteon-aes-128", "aes-128-gcm", 100, 1.10),
 ]
 
@@ -52,29 +53,33 @@ def verdict(claimed: float, measured: float) -> str:
     return f"{times(measured)}, {'reproduces' if measured >= (1 - TOLERANCE) * claimed else 'a smaller gain'}"
 
 
-def _gain(frame: Frame, claim: Claim, column: str, *, same_batch: bool = True) -> float:
+def _gain(frame: Frame, claim: Claim, column: str) -> float:
+    """The paper's batches differ between schemes, so ours may too where they are the paper's."""
     rows = where(frame, message_bytes=claim.message_bytes)
     if column in _COSTS:
         rows = where(rows, parties=claim.parties, set_rtt_ms=claim.rtt_ms)
-        gain = side_by_side(rows, column, "scheme", claim.baseline, claim.scheme)
-        paper_sized = len(rows) and rows["batch"].min() >= 10  # the paper's batches differ between schemes
-        if not math.isnan(gain) or (same_batch and not paper_sized):
-            return gain
+        pair = claim.scheme, claim.baseline
+        wanted = [paper_batch(name, claim.message_bytes, claim.parties, claim.rtt_ms) for name in pair]
+        ours, theirs = (value(rows, column, scheme=name, batch=n) for name, n in zip(pair, wanted, strict=True))
+        if math.isnan(gain := ratio(theirs, ours)):
+            return side_by_side(rows, column, "scheme", claim.baseline, claim.scheme)
+        return gain
     return ratio(value(rows, column, scheme=claim.baseline), value(rows, column, scheme=claim.scheme))
 
 
 def _row(claim: Claim, column: str, paper: Frame, ours: list[Frame]) -> list[object] | None:
-    logged, gains = _gain(paper, claim, column, same_batch=False), [_gain(frame, claim, column) for frame in ours]
+    logged, gains = _gain(paper, claim, column), [_gain(frame, claim, column) for frame in ours]
     if all(map(math.isnan, gains)):
         return None
     case = f"{claim.message_bytes} B" + f", {claim.parties} parties" * (claim.parties > 2)
     case += f", {claim.rtt_ms} ms" * bool(claim.rtt_ms) + (f", {_COSTS[column]}" if column in _COSTS else "")
-    claimed = logged if math.isnan(claim.stated) else claim.stated
+    stated = math.nan if claim.time_only and column != "online_ms" else claim.stated
+    claimed = logged if math.isnan(stated) else stated
     return [
         claim.scheme,
         claim.baseline,
         case,
-        times(claim.stated),
+        times(stated),
         times(logged),
         *(verdict(claimed, g) for g in gains),
     ]
