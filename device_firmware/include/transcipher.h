@@ -8,7 +8,7 @@
  *     one exception of tc_mac_finish_verify.
  *   - A data pointer may be NULL if its size is zero.
  *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. Any other overlap
- *     of message, ciphertext and tag is refused.
+ *     of message, ciphertext and tag is refused. Nonce and AD must lie outside the outputs.
  *   - Keys and streams are handles on storage that the caller owns. Neither may be moved or copied.
  */
 #ifndef TRANSCIPHER_H

@@ -11,18 +11,18 @@
     }
 
 /* The name is an array of its own, so that the linker drops it with the descriptor. */
-#define SCHEME(mode, size, text, n, nonce, message_limit, ad_limit)                                \
+#define SCHEME(mode, size, form, text, n, nonce, message_limit, ad_limit)                          \
     static const char mode##_##size##_name[] = text;                                               \
     const tc_aead tc_##mode##_forkskinny_##size =                                                  \
-        DESCRIPTOR(mode##_##size##_name, tc_##mode, tc_forkskinny_##size, n,                       \
+        DESCRIPTOR(mode##_##size##_name, tc_##mode, tc_forkskinny_##form, n,                       \
                    TC_FORKSKINNY_##size##_STORAGE, nonce, message_limit, ad_limit);                \
     const tc_aead tc_##mode##_forkskinny_##size##_encrypt_only =                                   \
-        DESCRIPTOR(mode##_##size##_name, tc_##mode##_encrypt_only, tc_forkskinny_##size##_forward, \
+        DESCRIPTOR(mode##_##size##_name, tc_##mode##_encrypt_only, tc_forkskinny_##form##_forward, \
                    n, TC_FORKSKINNY_##size##_STORAGE, nonce, message_limit, ad_limit)
 
-SCHEME(umbreon, 64_192, "umbreon-forkskinny-64-192", 8, 6, 262136, 262120);
-SCHEME(umbreon, 128_256, "umbreon-forkskinny-128-256", 16, 14, 524272, 524240);
-SCHEME(jolteon, 64_192, "jolteon-forkskinny-64-192", 8, 6, 131064, 131048);
-SCHEME(jolteon, 128_256, "jolteon-forkskinny-128-256", 16, 14, 262128, 262096);
-SCHEME(espeon, 128_256, "espeon-forkskinny-128-256", 16, 13, UINT32_MAX, 1048512);
-SCHEME(espeon, 128_384, "espeon-forkskinny-128-384", 16, 16, UINT32_MAX, 1048512);
+SCHEME(umbreon, 64_192, 64_192_runs, "umbreon-forkskinny-64-192", 8, 6, 262136, 262120);
+SCHEME(umbreon, 128_256, 128_256_runs, "umbreon-forkskinny-128-256", 16, 14, 524272, 524240);
+SCHEME(jolteon, 64_192, 64_192_runs, "jolteon-forkskinny-64-192", 8, 6, 131064, 131048);
+SCHEME(jolteon, 128_256, 128_256_runs, "jolteon-forkskinny-128-256", 16, 14, 262128, 262096);
+SCHEME(espeon, 128_256, 128_256, "espeon-forkskinny-128-256", 16, 13, UINT32_MAX, 1048512);
+SCHEME(espeon, 128_384, 128_384, "espeon-forkskinny-128-384", 16, 16, UINT32_MAX, 1048512);

@@ -21,12 +21,19 @@ enum {
     TC_LEG_128_384 = 31
 };
 
-/* Their expanded keys take TC_FORKSKINNY_64_192_STORAGE bytes and so on, 4-byte aligned. */
-extern const tc_forkcipher tc_forkskinny_64_192, tc_forkskinny_128_256, tc_forkskinny_128_384;
+/* Their expanded keys take TC_FORKSKINNY_64_192_STORAGE bytes and so on, 4-byte aligned. So that a
+ * scheme links only what it calls, the `_runs` forms alone have the optional multi-block calls, and
+ * the `_forward` forms have no inverse. */
+extern const tc_forkcipher tc_forkskinny_64_192, tc_forkskinny_64_192_forward;
+extern const tc_forkcipher tc_forkskinny_64_192_runs, tc_forkskinny_64_192_runs_forward;
+extern const tc_forkcipher tc_forkskinny_128_256, tc_forkskinny_128_256_forward;
+extern const tc_forkcipher tc_forkskinny_128_256_runs, tc_forkskinny_128_256_runs_forward;
+extern const tc_forkcipher tc_forkskinny_128_384, tc_forkskinny_128_384_forward;
 
-/* The same without `inverse`, which is then not linked. */
-extern const tc_forkcipher tc_forkskinny_64_192_forward, tc_forkskinny_128_256_forward,
-    tc_forkskinny_128_384_forward;
+/* Defines a form with and without its inverse, from the other fields. */
+#define TC_FORKSKINNY(name, inverse_call, ...)                                                     \
+    const tc_forkcipher name##_forward = {__VA_ARGS__};                                            \
+    const tc_forkcipher name = {__VA_ARGS__, .inverse = inverse_call}
 
 /* ForkSkinny under a new tweakey for every call: 16 key bytes, then a tweak of one block. */
 typedef struct {

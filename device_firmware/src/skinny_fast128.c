@@ -223,12 +223,11 @@ static void inverse(const variant *cipher, const void *key, const uint8_t *tweak
     wipe(&work, rounds);
 }
 
-#define FORWARD(size, t, chain)                                                                    \
-    .block_bytes = BLOCK, .tweak_bytes = t, .setup = fork_setup_##size, .forward = forward_##size, \
-    .forward_run = forward_run_##size, .chain_run = chain
+#define FIELDS(size, t)                                                                            \
+    .block_bytes = BLOCK, .tweak_bytes = t, .setup = fork_setup_##size, .forward = forward_##size
 
 /* Defines SKINNY and ForkSkinny of one size, with tweaks of t bytes. */
-#define CIPHERS(size, t, chain)                                                                    \
+#define CIPHERS(size, t)                                                                           \
     TC_STATIC_ASSERT(PAIRS(FORK_ROUNDS(size)) * sizeof(tc_key_pair) ==                             \
                          TC_FORKSKINNY_##size##_STORAGE,                                           \
                      key_##size);                                                                  \
@@ -251,10 +250,6 @@ static void inverse(const variant *cipher, const void *key, const uint8_t *tweak
                                uint8_t *leg0, uint8_t *leg1) {                                     \
         forward(&variant_##size, key, tweak, in, leg0, leg1);                                      \
     }                                                                                              \
-    static void forward_run_##size(const void *key, const uint8_t *tweak, const uint8_t *in,       \
-                                   uint8_t *leg0, size_t count) {                                  \
-        encrypt_run_##size(key, tweak, t - 1, in, leg0, count);                                    \
-    }                                                                                              \
     static void inverse_##size(const void *key, const uint8_t *tweak, const uint8_t *leg0,         \
                                uint8_t *in, uint8_t *leg1) {                                       \
         inverse(&variant_##size, key, tweak, leg0, in, leg1);                                      \
@@ -262,11 +257,18 @@ static void inverse(const variant *cipher, const void *key, const uint8_t *tweak
                                                                                                    \
     const tc_tbc tc_skinny_##size = {BLOCK, t, skinny_setup_##size, encrypt_##size,                \
                                      encrypt_run_##size};                                          \
-    const tc_forkcipher tc_forkskinny_##size##_forward = {FORWARD(size, t, chain)};                \
-    const tc_forkcipher tc_forkskinny_##size = {FORWARD(size, t, chain), .inverse = inverse_##size}
+    TC_FORKSKINNY(tc_forkskinny_##size, inverse_##size, FIELDS(size, t))
 
-CIPHERS(128_256, 16, chain_run);
-CIPHERS(128_384, 32, NULL);
+CIPHERS(128_256, 16);
+CIPHERS(128_384, 32);
+
+static void forward_run(const void *key, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
+                        size_t count) {
+    encrypt_run_128_256(key, tweak, BLOCK - 1, in, leg0, count);
+}
+
+TC_FORKSKINNY(tc_forkskinny_128_256_runs, inverse_128_256, FIELDS(128_256, 16),
+              .forward_run = forward_run, .chain_run = chain_run);
 
 TC_INLINE void add_tweakey(workspace *work, const uint8_t *tweakey, unsigned rounds) {
     tc_skinny128_add_tk1(work->keys, fork_constants, tweakey, extent_of(rounds));

@@ -273,12 +273,11 @@ static void inverse(const void *memory, const uint8_t *tweak, const uint8_t *leg
     wipe(&work);
 }
 
-#define FORWARD                                                                                    \
-    .block_bytes = BLOCK, .tweak_bytes = BLOCK, .setup = fork_setup, .forward = forward,           \
-    .forward_run = forward_run, .chain_run = chain_run
+#define FIELDS .block_bytes = BLOCK, .tweak_bytes = BLOCK, .setup = fork_setup, .forward = forward
 
-const tc_forkcipher tc_forkskinny_64_192_forward = {FORWARD};
-const tc_forkcipher tc_forkskinny_64_192 = {FORWARD, .inverse = inverse};
+TC_FORKSKINNY(tc_forkskinny_64_192, inverse, FIELDS);
+TC_FORKSKINNY(tc_forkskinny_64_192_runs, inverse, FIELDS, .forward_run = forward_run,
+              .chain_run = chain_run);
 
 static void rekeyed_fork(const uint8_t *tweakey, const uint8_t *in, uint8_t *leg0, uint8_t *leg1) {
     workspace work;

@@ -288,6 +288,9 @@ static void setup(void *key, const uint8_t *secret) {
 static const uint32_t branch4[] = {0x124936da, 0x5b7fec81};
 static const uint32_t branch8[] = {0x01020408, 0x10204182, 0x050a1428, 0x51a24488};
 
+#define FIELDS(size, n, t)                                                                         \
+    .block_bytes = n, .tweak_bytes = t, .setup = setup, .forward = forward_##size
+
 /* Defines SKINNY and ForkSkinny of one size, with cells of c bits, blocks of n bytes and tweaks of
  * t bytes. */
 #define CIPHERS(size, c, n, t)                                                                     \
@@ -315,13 +318,7 @@ static const uint32_t branch8[] = {0x01020408, 0x10204182, 0x050a1428, 0x51a2448
     }                                                                                              \
                                                                                                    \
     const tc_tbc tc_skinny_##size = {n, t, setup, encrypt_##size, run_##size};                     \
-    const tc_forkcipher tc_forkskinny_##size##_forward = {                                         \
-        .block_bytes = n, .tweak_bytes = t, .setup = setup, .forward = forward_##size};            \
-    const tc_forkcipher tc_forkskinny_##size = {.block_bytes = n,                                  \
-                                                .tweak_bytes = t,                                  \
-                                                .setup = setup,                                    \
-                                                .forward = forward_##size,                         \
-                                                .inverse = inverse_##size}
+    TC_FORKSKINNY(tc_forkskinny_##size, inverse_##size, FIELDS(size, n, t))
 
 #define REKEYED(size, n)                                                                           \
     static void rekeyed_fork_##size(const uint8_t *tweakey, const uint8_t *in, uint8_t *leg0,      \
@@ -342,5 +339,9 @@ CIPHERS(128_256, 8, 16, 16);
 CIPHERS(128_384, 8, 16, 32);
 REKEYED(64_192, 8);
 REKEYED(128_256, 16);
+
+/* This profile has no multi-block calls. */
+TC_FORKSKINNY(tc_forkskinny_64_192_runs, inverse_64_192, FIELDS(64_192, 8, 8));
+TC_FORKSKINNY(tc_forkskinny_128_256_runs, inverse_128_256, FIELDS(128_256, 16, 16));
 
 #endif

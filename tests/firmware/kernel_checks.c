@@ -89,7 +89,7 @@ static int fork_runs_differ(const tc_forkcipher *cipher, uint32_t *seed) {
 /* Zero, or a bit for each cipher that failed. */
 int check_kernels(void) {
     const tc_tbc *const ciphers[] = {&tc_skinny_64_192, &tc_skinny_128_256, &tc_skinny_128_384};
-    const tc_forkcipher *const forks[] = {&tc_forkskinny_64_192, &tc_forkskinny_128_256,
+    const tc_forkcipher *const forks[] = {&tc_forkskinny_64_192_runs, &tc_forkskinny_128_256_runs,
                                           &tc_forkskinny_128_384};
     uint32_t seed = 1;
     int failed = 0;
