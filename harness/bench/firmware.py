@@ -25,7 +25,7 @@ _SECONDS_PER_SAMPLE = 0.1
 
 def _message(scheme: str, ad_bytes: int, message_bytes: int) -> Record:
     draw = random.Random(message_bytes).randbytes
-    return Record("device-0", scheme, draw(SCHEMES[scheme].nonce_bytes), draw(ad_bytes), draw(message_bytes))
+    return Record("device-0", scheme, draw(SCHEMES[scheme].nonce_sizes[0]), draw(ad_bytes), draw(message_bytes))
 
 
 def _check(messages: list[Record], outputs: list[tuple[bytes, bytes]], keys: dict[str, bytes]) -> None:

@@ -89,8 +89,9 @@ def _sonikku(results: Results, document: Document) -> None:
         document.heading("Sonikku Table 3: ZAE's work over SonicAE's", 3)
         document.text(
             "The paper counts cipher rounds, and we count the ANDs of the circuits, which follow them but "
-            "for the tag check and the S-boxes that have not met the key. The paper's figures leave out ZAE's blocks "
-            f"for the empty associated data and the lengths, which weigh most on short messages. {_agreement(rows)}"
+            "for the tag check and the S-boxes that have not met the key. Our records have a 12-byte nonce as "
+            "associated data. The paper's figures leave out ZAE's blocks for the associated data and the lengths, "
+            f"which weigh most on short messages. {_agreement(rows)}"
         )
         document.table(["Scheme", "Bytes", "Paper", *_ACCOUNTING], rows)
 

@@ -47,9 +47,9 @@ def measure(log: str, timers: Mapping[str, int], preprocesses: bool) -> tuple[Me
 
 def preprocessing(log: str) -> dict[str, int]:
     """How much of each kind ("Triples", "Bits", ...) the program used, over all its domains."""
-    section = re.search(r"^Actual preprocessing cost of program:\n((?:[ \t].*\n)*)", log, re.MULTILINE)
+    sections = "".join(re.findall(r"^  Type .*\n((?:   .*\n)*)", log, re.MULTILINE))
     used: dict[str, int] = {}
-    for count, kind in re.findall(rf"^[ \t]+{_NUMBER} +([A-Z][A-Za-z]+)", section[1] if section else "", re.MULTILINE):
+    for count, kind in re.findall(rf"^ +{_NUMBER} +([A-Z][A-Za-z]+)", sections, re.MULTILINE):
         used[kind] = used.get(kind, 0) + round(float(count))
     return used
 
