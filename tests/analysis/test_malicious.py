@@ -22,7 +22,7 @@ pytestmark = pytest.mark.mpspdz("mascot")
 
 KEYS = make_keys({"a": DEVICE_SCHEME}, {"owner": "umbreon-forkskinny-64-192"})
 ANALYSIS = analysis_of({"x": "u8"}, ["sum(x)"])
-_LENGTH_BYTES = 8  # MP-SPDZ puts a length before each message
+_LENGTH_BYTES = 4  # MP-SPDZ puts a length before each message
 
 
 class Relay:
@@ -58,14 +58,14 @@ class Relay:
         raise TimeoutError
 
     def _pump(self, source, sink, watched):
-        with contextlib.suppress(OSError):
-            while data := bytearray(source.recv(1 << 20)):
-                if watched and _LENGTH_BYTES < len(data) == _LENGTH_BYTES + int.from_bytes(data[:8], "little") < 2000:
+        with contextlib.suppress(OSError), source.makefile("rb") as stream:
+            while length := stream.read(_LENGTH_BYTES):
+                message = stream.read(int.from_bytes(length, "little"))
+                if watched and 0 < len(message) < 2000:
                     self.seen += 1
                     if self.seen == self.victim:
-                        data[_LENGTH_BYTES:] = bytes(byte ^ 1 for byte in data[_LENGTH_BYTES:])
-                        self.flipped = True
-                sink.sendall(data)
+                        message, self.flipped = bytes(byte ^ 1 for byte in message), True
+                sink.sendall(length + message)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
 
