@@ -8,9 +8,9 @@ from harness.errors import UserError
 from harness.secret_files import replacing
 
 # The counter never falls behind the clock. So a counter file that is lost or restored from a backup repeats nothing,
-# unless a burst has run ahead of the clock and the clock has not caught up yet. Six bytes last until the year 2106.
-_NONCES_PER_SECOND = 1 << 16
-_END = 1 << 48  # the shortest nonce has six bytes
+# unless a burst has run ahead of the clock and the clock has not caught up yet. It lasts until the year 2106.
+_NONCES_PER_SECOND = 1 << 15
+_END = 1 << 47  # the shortest nonce has six bytes, and a sensor node takes the upper half of those
 
 
 def counter_path(key_file: Path) -> Path:
@@ -18,7 +18,7 @@ def counter_path(key_file: Path) -> Path:
     return key_file.with_name(f"{key_file.name}.nonces")
 
 
-def reserve(key_file: Path, count: int) -> range:
+def reserve(key_file: Path, count: int, *, follow_clock: bool = True) -> range:
     """Counter values that no other call gets, on this or any other process. They are on disk before they are used."""
     path = counter_path(key_file)
     try:
@@ -29,7 +29,7 @@ def reserve(key_file: Path, count: int) -> range:
                 raise UserError(
                     f"the nonce counter {path} is damaged; make new keys, or delete it if the clock is right"
                 )
-            first = max(int(stored), int(time.time() * _NONCES_PER_SECOND))
+            first = max(int(stored), int(time.time() * _NONCES_PER_SECOND) if follow_clock else 0)
             values = range(first, first + count)
             if values.stop > _END:
                 raise UserError(f"the nonce counter {path} is exhausted; make new keys")

@@ -196,9 +196,9 @@ def test_chosen_nonces_never_repeat(here, run):
     assert used == sorted(set(used)) and len(used) == 126
     nonces.counter_path(here / "keys").write_text(str(used[0]))  # as from a backup
     assert nonces.reserve(here / "keys", 1)[0] > used[-1]
-    nonces.counter_path(here / "keys").write_text(str(2**48 - 9))  # as after the clock was set back
-    assert nonces.reserve(here / "keys", 1)[0] == 2**48 - 9
-    for content, cause in (("", "damaged"), (str(2**48 - 1), "exhausted")):
+    nonces.counter_path(here / "keys").write_text(str(2**47 - 9))  # as after the clock was set back
+    assert nonces.reserve(here / "keys", 1)[0] == 2**47 - 9
+    for content, cause in (("", "damaged"), (str(2**47 - 1), "exhausted")):
         nonces.counter_path(here / "keys").write_text(content)
         done = run("encrypt", "messages", "--keys", "keys", status=2)
         assert cause in done.stderr and done.stdout == ""
