@@ -7,6 +7,7 @@ from operator import xor
 from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
+from harness.engines.protocols import FIELD_CHUNK
 from harness.formats.jsonl import Fields
 from harness.formats.records import Line, chunked
 from harness.plaintext_shares import spool_shares
@@ -70,8 +71,18 @@ class Decryptor:
         messages = readout.messages(outputs) if self.release == "plaintext" else [None] * len(records)
         return readout, readout.verdicts(outputs).tolist(), messages
 
+    def _unless_too_long(self, line: Line) -> Line:
+        """A record cannot be split over runs, and runs in a field are small."""
+        if line.record is None or (size := len(line.record.ad) + len(line.record.payload)) <= FIELD_CHUNK:
+            return line
+        if self.target.representation == "bits" and not SCHEMES[line.record.scheme].mode.prime:
+            return line
+        reason = f"in cells or on MiMC, a record has at most {FIELD_CHUNK} bytes, not {size}"
+        return Line(line.number, line.device, None, reason)
+
     def decrypt_chunk(self, lines: Sequence[Line]) -> list[Outcome]:
         """In one run, however many the lines are."""
+        lines = list(map(self._unless_too_long, lines))
         records = [line.record for line in lines if line.record]
         readout, verdicts, messages = self._run(records) if records else (Readout([]), [], [])
         results = zip(verdicts, messages, strict=True)

@@ -11,7 +11,7 @@ from mpc_programs.mpspdz.layout import Domain
 from mpc_programs.scheme import Scheme
 
 _KIB, _MIB = 1 << 10, 1 << 20
-_FIELD_CHUNK = 16 * _KIB  # an authenticated field element takes 32 bytes, whatever it holds
+FIELD_CHUNK = 16 * _KIB  # an authenticated field element takes 32 bytes, whatever it holds
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Protocol:
     def chunk_for(self, schemes: Iterable[Scheme], representation: Representation = "bits") -> int:
         """`chunk_bytes`, or less where records of these schemes are computed on in a field."""
         in_field = representation == "cells" or (self.domain == "field" and any(s.mode.prime for s in schemes))
-        return min(self.chunk_bytes, _FIELD_CHUNK) if in_field else self.chunk_bytes
+        return min(self.chunk_bytes, FIELD_CHUNK) if in_field else self.chunk_bytes
 
     def target(self, representation: Representation = "bits", optimize: Optimization = "gates") -> Target:
         if representation == "cells" and self.name != "mascot":

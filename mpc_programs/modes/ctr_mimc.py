@@ -138,7 +138,8 @@ class CtrPpmacMimc(CtrMimc):
     def final_index(self, ad: Text, lengths: Indices) -> Indices:
         """d, which holds the sizes of both last pieces."""
         r, ra = (np.where(n > 0, (n - 1) % PIECE_BYTES + 1, 0) for n in (lengths, ad.lengths))
-        return 1 + r + 16 * ra
+        index: Indices = 1 + r + 16 * ra
+        return index
 
     def mac(self, cipher: KeyedMimc, nonce: Bits, ad: Text, ciphertext: Text, lengths: Indices) -> Residues:
         a, c = Pieces.cut(ad.lengths, PIECE_BYTES), elements_of(ciphertext)

@@ -106,3 +106,12 @@ def test_mimc_beside_a_boolean_scheme(protocol, name, tmp_path):
     records = [records[0], *more[1], forged(records[1])]
     with cluster(tmp_path, keys_for(records, keys | more[0]), protocol) as running:
         assert decrypt(running, records)[0] == [messages[0], *more[2], None]
+
+
+@pytest.mark.mpspdz("shamir")
+def test_a_record_too_long_for_a_field_is_rejected_alone(tmp_path):
+    keys, records, messages = sample("ctr-htmac-mimc-128", [(16_385, 0), (0, 2)])
+    with cluster(tmp_path, keys_for(records, keys), "shamir") as running:
+        long, short = Decryptor(running, running.protocol.target(), "plaintext").decrypt_chunk(as_lines(records))
+    assert (long.valid, short.message) == (False, messages[1])
+    assert "at most 16384 bytes" in long.fields()["error"]
