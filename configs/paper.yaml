@@ -47,6 +47,12 @@ sweeps:
     full: &full {batch: paper, network: lan, repetitions: 3, timeout: 200000}
 
   - <<: *mascot
+    name: standards  # what a user would set against Eevee today
+    scheme: [ascon-aead128, aes-128-gcm]
+    message_bytes: [8, 128, 500]
+    representation: bits
+
+  - <<: *mascot
     name: lan-500
     scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256, ctr-pmac-skinny-128-256]
     message_bytes: 500
@@ -73,9 +79,3 @@ sweeps:
     representation: bits
     network: wan-40
     full: {<<: *full, scheme: *skinny, message_bytes: [8, 128], representation: [cells, bits], network: wan-40}
-
-  - <<: *mascot
-    name: standards  # what a user would set against Eevee today
-    scheme: [ascon-aead128, aes-128-gcm]
-    message_bytes: [8, 128, 500]
-    representation: bits

@@ -105,14 +105,12 @@ class Point:
         return row
 
     def __str__(self) -> str:
-        words = [
-            self.scheme,
-            ", ".join(map(str, self.series)) if len(self.series) < 9 else f"{len(self.series)} values",
-        ]
-        if self.uses_engine or self.measure == "host":
+        words = [self.scheme or (f"{len(self.series)} schemes" if self.series else "")]
+        if self.measure in ("device", "cost"):
+            lengths = ", ".join(map(str, self.series))
+            words.append(f"{lengths} B" if len(self.series) <= 8 else f"{len(self.series)} lengths")
+        elif "message_bytes" in KEYS[self.measure]:
             words.append(f"{self.message_bytes} B")
-        elif self.series:
-            words[-1] += " B"
         words.append(f"AD {self.ad_bytes} B" if self.ad_bytes else "")
         if self.uses_engine:
             words += [f"x{self.batch}", f"{self.protocol}/{self.parties}"]

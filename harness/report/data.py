@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from harness.bench.published import EEVEE_DEVICE, EEVEE_MPC
@@ -30,9 +31,10 @@ _NUMBERS = (
 
 def where(frame: Frame, **wanted: object) -> Frame:
     """The rows that have these values; a list stands for any of its items."""
+    chosen = np.ones(len(frame), np.bool_)
     for column, value in wanted.items():
-        frame = frame[frame[column].isin(value if isinstance(value, list) else [value])]
-    return frame
+        chosen &= frame[column].isin(value if isinstance(value, list) else [value]).to_numpy()
+    return frame[chosen]
 
 
 def records(frame: Frame) -> list[Record]:

@@ -36,7 +36,7 @@ def _cell(content: object) -> str:
     return as_cell(content)
 
 
-def _table(rows: Frame, lengths: list[float], document: Document, folded: str) -> None:
+def _table(rows: Frame, lengths: list[float], document: Document) -> None:
     table = []
     for (scheme, encrypt_only, ad_bytes), group in rows.groupby(["scheme", "encrypt_only", "ad_bytes"], sort=False):
         name = f"{scheme}{', encryption only' * (encrypt_only == 'True')}" + f", {ad_bytes:g} B of AD" * bool(ad_bytes)
@@ -47,7 +47,7 @@ def _table(rows: Frame, lengths: list[float], document: Document, folded: str) -
             cells.append(" / ".join(map(times, factors)) if not all(map(math.isnan, factors)) else "")
         table.append([*cells, *(float(group[size].max()) for size in ("flash_bytes", "ram_bytes", "stack_bytes"))])
     header = ["Scheme", *(f"{number(length)} B" for length in lengths), "Key set-up", "Speed-up", "With set-up"]
-    document.table([*header, "Flash", "RAM", "Stack"], table, folded)
+    document.table([*header, "Flash", "RAM", "Stack"], table)
 
 
 def section(results: Results, document: Document) -> None:
@@ -65,9 +65,9 @@ def section(results: Results, document: Document) -> None:
         "board cycles, which include key set-up; its AES code uses tables and ours is constant-time. Sizes are in "
         f"bytes, and RAM is the key and static data. [{TABLE}]({TABLE}) has every length."
     )
-    for profile in sorted(set(rows["profile"])):
+    for profile in sorted(set(where(rows, message_bytes=lengths)["profile"])):
         chosen = where(rows, profile=profile, message_bytes=lengths).sort_values(
             ["paper_cycles"], key=lambda c: c.isna(), kind="stable"
         )
         document.heading(f"Profile {profile}", 3)
-        _table(chosen, lengths, document, "")
+        _table(chosen, lengths, document)

@@ -63,7 +63,7 @@ def _sonikku_rows(frame: Frame, published: Published, work: str, setup: str) -> 
             )
             if not math.isnan(as_published := ratio(theirs + their_setup, ours)):
                 fair = ratio(theirs, ours), ratio(theirs + their_setup, ours + our_setup)
-                off = f"{as_published / figure - 1:+.0%}"
+                off = f"{round(100 * (as_published / figure - 1)):+}%"
                 rows.append([sonic, length, times(figure), times(as_published), off, *map(times, fair)])
     return rows
 
@@ -75,10 +75,11 @@ def _agreement(rows: list[list[object]]) -> str:
 
 def _sonikku(results: Results, document: Document) -> None:
     notes = {
-        "small": "This profile makes one cipher call at a time, as the paper's code does.",
-        "fast": "This profile computes several calls at once, which helps ZMAC and SuperSonic, whose calls are "
-        "independent, and cannot help BabySonic and DarkSonic, whose calls form a chain. Its set-up also caches the "
-        "key's part of the schedule, which a Sonic, with message bytes in its key, cannot use.",
+        "small": "This profile makes one cipher call at a time, so its ratios follow the counts of cipher rounds. The "
+        "paper's ratios for the 64-bit cipher lie below those counts, probably because its Sonics pay more for the "
+        "tweakey schedule than its ZMAC does.",
+        "fast": "This profile's kernels gain most on calls that are independent and share a key, as ZMAC's do. A "
+        "Sonic's calls have message bytes in their key, and those of BabySonic and DarkSonic form a chain.",
     }
     for profile, note in notes.items():
         if rows := _sonikku_rows(results.device(profile), _SONIKKU_2, "cycles", "setup_cycles"):

@@ -57,8 +57,8 @@ def setting(results: Results, document: Document) -> None:
     if len(engine):
         once = int((engine["repetitions"] == 1).sum())
         notes.append(
-            f"Every MPC point decrypted real records and checked the plaintext. {once} of {len(engine)} ran once, and "
-            "the others give the median with the extremes in brackets. Bytes are those that party 0 sent. "
+            f"Every MPC point decrypted real records and checked the plaintext. {once} of {len(engine)} ran once. "
+            "Repeated times are medians, with the extremes in brackets. Bytes are those that party 0 sent. "
             "A dash is a figure that was not measured, or that the protocol does not report."
         )
     document.text("\n".join(f"- {note}" for note in dict.fromkeys(notes)))

@@ -54,13 +54,14 @@ def _table_2(results: Results, document: Document) -> None:
 
 
 def _comparable(sources: Mapping[str, Frame], schemes: list[str], **wanted: object) -> dict[str, Frame]:
-    """Times per record fall with the batch, so each of our columns keeps to runs of one configuration."""
+    """Times per record fall with the batch, so other configurations only fill gaps, at the same batch size."""
     chosen = {}
     for source, frame in sources.items():
         rows = where(frame, scheme=schemes, **wanted)
         if source != "paper" and len(rows):
-            rows = where(rows, config=rows["config"].mode()[0])
-            rows = rows.sort_values("batch", kind="stable").drop_duplicates(_CASE, keep="last")
+            own = rows["config"] == rows["config"].mode()[0]
+            rows = rows.assign(own=own)[own | (rows["batch"] == rows[own]["batch"].mode()[0])]
+            rows = rows.sort_values(["own", "batch"], kind="stable").drop_duplicates(_CASE, keep="last")
         chosen[source] = rows
     return chosen if any(len(rows) for source, rows in chosen.items() if source != "paper") else {}
 
@@ -82,8 +83,8 @@ def _trade_off(
             plots.lines(axes, rows, "per_byte", "online_ms", "scheme", schemes, linestyle="", markersize=8)
             kind = "cycles" if source == "paper" else "modelled cycles"
             axes.set(title=f"{number(length)} B. {_caption(source, rows)}", xlabel=f"encryption, {kind} per byte")
-            axes.margins(0.15)
-            axes.set(xlim=(0, None), ylim=(0, None))
+            for limit, column in (("xlim", "per_byte"), ("ylim", "online_ms")):
+                axes.set(**{limit: (0, 1.12 * max(rows[column].dropna(), default=1))})
         row[0].set_ylabel(f"decryption, {_UNITS['online_ms']}")
     document.figure(name, figure, title)
 
@@ -112,7 +113,9 @@ def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: objec
     rows = [row for source in ("cells", "bits") for row in records(where(sources[source], scheme=SKINNY, **fixed))]
     if not (lengths := [row["message_bytes"] for row in rows if row[key] != plain]):
         return {}, 0
-    return _comparable(sources, SKINNY, message_bytes=max(lengths), **fixed), max(lengths)
+    chosen = _comparable(sources, SKINNY, message_bytes=max(lengths), **fixed)
+    varied = {name: where(rows, scheme=list(rows[rows[key] != plain]["scheme"])) for name, rows in chosen.items()}
+    return varied, max(lengths)
 
 
 def _figure_7(results: Results, document: Document) -> None:
