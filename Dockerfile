@@ -15,15 +15,20 @@ ENV PATH=/opt/venv/bin:$PATH \
     MP_SPDZ_HOME=/opt/mp-spdz \
     LD_LIBRARY_PATH=/opt/mp-spdz
 
-# The dependencies have a layer of their own, which a change of the source leaves alone.
+# The dependencies have a layer of their own, which a change of the source leaves alone. Of zig's 19,000 files,
+# 18,000 are C libraries for other systems; unpacking it without them makes the build several times quicker.
 COPY pyproject.toml /tmp/
-RUN python3 -m venv /opt/venv \
- && python -c 'import tomllib; project = tomllib.load(open("/tmp/pyproject.toml", "rb"))["project"]; \
+RUN python3 -m venv /opt/venv && cd /tmp \
+ && python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 extras = project["optional-dependencies"]; \
-print(*project["dependencies"], *extras["device"], *extras["service"], \
-*(name for name in extras["report"] if name.startswith("matplotlib")), sep="\n")' > /tmp/requirements.txt \
- && pip install --no-cache-dir -r /tmp/requirements.txt \
- && rm /tmp/*.t*
+print(*project["dependencies"], *extras["device"], *extras["report"], *extras["service"], sep="\n")' > wanted \
+ && pip install --no-cache-dir $(grep -vE '^(ziglang|pandas)' wanted) \
+ && pip download --no-cache-dir --no-deps $(grep ^ziglang wanted) \
+ && python -c 'import sys, sysconfig, zipfile; wheel = zipfile.ZipFile(sys.argv[1]); \
+unused = ("ziglang/lib/libc", "ziglang/lib/libtsan"); \
+wheel.extractall(sysconfig.get_path("purelib"), [n for n in wheel.namelist() if not n.startswith(unused)])' ziglang*.whl \
+ && chmod +x /opt/venv/lib/python*/site-packages/ziglang/zig \
+ && rm pyproject.toml wanted ziglang*.whl
 
 # The firmware is built now, so that the meters start at once. A new volume takes the owner of the directory it covers.
 COPY . /tmp/source
@@ -36,4 +41,3 @@ build_firmware(Path("/configs/deployment/demo.yaml"))' \
  && cd /deployment && install -d -o transcipher -m 700 dealer broker devices owner party-0 party-1 party-2 party-3 party-4
 
 USER transcipher
-CMD ["transcipher", "--help"]

@@ -32,9 +32,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, grep, -q, ':22B3 00000000:0000 0A', /proc/net/tcp]
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -47,9 +47,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:7002/health']
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -65,9 +65,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:7002/health']
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -83,9 +83,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:7002/health']
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -101,9 +101,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:8080/health']
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -118,9 +118,9 @@ services:
     restart: unless-stopped
     healthcheck:
       test: [CMD, curl, -fsS, 'http://127.0.0.1:8080/health']
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
     depends_on:
       provision: {condition: service_completed_successfully}
@@ -139,9 +139,9 @@ services:
     networks: [mpc]
     healthcheck:
       test: [CMD, grep, -q, ':1B59 00000000:0000 0A', /proc/net/tcp]
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
   wan-1:
     <<: *common
@@ -154,9 +154,9 @@ services:
     networks: [mpc]
     healthcheck:
       test: [CMD, grep, -q, ':1B59 00000000:0000 0A', /proc/net/tcp]
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
   wan-2:
     <<: *common
@@ -169,9 +169,9 @@ services:
     networks: [mpc]
     healthcheck:
       test: [CMD, grep, -q, ':1B59 00000000:0000 0A', /proc/net/tcp]
-      interval: 2s
-      timeout: 5s
-      retries: 5
+      interval: 5s
+      timeout: 10s
+      retries: 3
       start_period: 120s
   mp-spdz:
     <<: *common

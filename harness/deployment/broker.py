@@ -42,6 +42,9 @@ autosave_interval 5
 max_inflight_messages 1000
 max_queued_messages 1000000
 max_packet_size 33554432
+log_type error
+log_type warning
+log_type notice
 """
 
 

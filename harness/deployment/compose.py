@@ -45,7 +45,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def _check(*command: str) -> dict[str, Any]:
-    return {"test": ["CMD", *command], "interval": "2s", "timeout": "5s", "retries": 5, "start_period": "120s"}
+    return {"test": ["CMD", *command], "interval": "5s", "timeout": "10s", "retries": 3, "start_period": "120s"}
 
 
 def _answers(port: int) -> dict[str, Any]:

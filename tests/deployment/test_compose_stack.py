@@ -35,7 +35,8 @@ class Stack:
         self.compose, self.project, self.port = compose, f"transciphertest{secrets.token_hex(3)}", free_ports(1)[0]
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("COMPOSE_", "MP_SPDZ"))}
         self.env |= {"COMPOSE_PROJECT_NAME": self.project, "TRANSCIPHER_PORT": str(self.port)}
-        self.env |= {"TRANSCIPHER_IMAGE": f"transcipher:{self.project}", "COMPOSE_HTTP_TIMEOUT": "300"}
+        self.env.setdefault("TRANSCIPHER_IMAGE", f"transcipher:{self.project}")  # a new name, so that it is built
+        self.env["COMPOSE_HTTP_TIMEOUT"] = "300"
         if base := base_image():
             self.env["BASE_IMAGE"] = base
 
@@ -80,6 +81,7 @@ class Stack:
         windows = defaultdict(list)
         for line in self.lines("meters", "message"):
             windows[int(line["ad"], 16)].append(struct.unpack("<Hh", bytes.fromhex(line["message"])))
+        answers = [answer for answer in answers if answer[0] >= min(windows)]  # a new container has a new log
         assert sorted(window for window, _ in answers) == [w for w in windows if w <= max(dict(answers))]
         for window, got in answers:
             watts, tenths = map(sum, zip(*windows[window], strict=True))
@@ -103,7 +105,7 @@ def stack():
     finally:
         running.env.pop("MP_SPDZ_HOME", None)
         running.follow("Clean up")
-        running.run("docker image rm --no-prune $TRANSCIPHER_IMAGE || true")
+        running.run(f"docker image rm --no-prune transcipher:{running.project} || true")  # its layers stay, as a cache
     assert not (running.listed("ps -a") or running.listed("network ls") or running.listed("volume ls"))
 
 

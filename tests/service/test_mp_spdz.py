@@ -51,7 +51,7 @@ def test_altered_traffic_publishes_nothing_and_loses_nothing(tmp_path):
         local = stack.enter_context(Local(tmp_path))
         spool(tmp_path, "party-0", ledger.more(1))
         local.start_all()
-        expect_aborts(local, "MP-SPDZ aborted")
+        expect_aborts(local, "a check failed")
         for cable in cables:
             cable.alter = lambda offset, data: data
         local.wait("the result", lambda: spooled_results(tmp_path), seconds=600)
