@@ -97,5 +97,6 @@ class Decryptor:
 
     def decrypt(self, lines: Iterable[Line]) -> Iterator[list[Outcome]]:
         """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded."""
-        size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), self.target.representation)
+        target = self.target
+        size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
         return map(self.decrypt_chunk, chunked(lines, size))

@@ -16,7 +16,7 @@ class Scheme:
     key_bytes: int
     nonce_sizes: tuple[int, ...]  # the last is the size of the nonces that the host chooses
     tag_bytes: int
-    security_bits: int  # intended strength with fresh nonces; 0 for a form known to be forgeable
+    security_bits: int  # intended strength with fresh nonces; 0 where none is claimed
     max_message: int = LONGEST
     max_ad: int = LONGEST
     misuse_resistant: bool = False

@@ -21,6 +21,7 @@ def local_parties(
     from harness.cli.console import say
     from harness.decryption import device_schemes
     from harness.engines.cluster import Cluster, local_hosts
+    from harness.engines.party import engine_warnings
     from harness.engines.protocols import protocol_named
     from harness.formats.keys import refuse_insecure
     from harness.stats import Stats
@@ -32,6 +33,8 @@ def local_parties(
         chosen.check_any_scheme(device_schemes(cluster))
         file = stack.enter_context(stats_file.open("w")) if stats_file else None  # fails before the work, not after
         say(chosen.describe(cluster.sharing.parties))
+        for warning in engine_warnings(chosen):
+            say(f"warning: {warning}")
         stats = Stats()
         yield cluster, stats
         if file:

@@ -4,10 +4,18 @@ from dataclasses import replace
 
 from harness.engines import embedded, mpspdz
 from harness.engines.job import DEFAULT_TIMEOUT, Heartbeat, Job, Report, Seat, is_loopback
+from harness.engines.mpspdz.installation import Installation
 from harness.engines.protocols import Protocol
 from harness.errors import UserError
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit.schedule import Plan
+
+
+def engine_warnings(protocol: Protocol) -> list[str]:
+    """Why the installed engine may fall short of the protocol's threat model."""
+    if protocol.embedded or (protocol.honest_majority and not protocol.malicious):  # no checks, no oblivious transfer
+        return []
+    return [f"MP-SPDZ: {warning}" for warning in Installation.find().warnings()]
 
 
 def prepare(

@@ -21,7 +21,7 @@ class Protocol:
     malicious: bool
     honest_majority: bool
     domain: Domain | None  # None for the embedded engine
-    chunk_bytes: int  # records go through in runs of about this size, which keeps a party under 1 GB
+    chunk_bytes: int  # records go through in runs of about this size, which bounds a party's memory
     flags: tuple[str, ...] = ()
 
     @property
@@ -82,10 +82,13 @@ class Protocol:
             raise refusals[0]
         return None
 
-    def chunk_for(self, schemes: Iterable[Scheme], representation: Representation = "bits") -> int:
-        """`chunk_bytes`, or less where records of these schemes are computed on in a field."""
+    def chunk_for(
+        self, schemes: Iterable[Scheme], representation: Representation = "bits", optimize: Optimization = "gates"
+    ) -> int:
+        """`chunk_bytes`, or less where these schemes are computed in a field, or all masks are held at once."""
         in_field = representation == "cells" or (self.domain == "field" and any(s.mode.prime for s in schemes))
-        return min(self.chunk_bytes, FIELD_CHUNK) if in_field else self.chunk_bytes
+        size = self.chunk_bytes // (16 if optimize == "rounds" and self.target().cheap_openings else 1)
+        return min(size, FIELD_CHUNK) if in_field else size
 
     def target(self, representation: Representation = "bits", optimize: Optimization = "gates") -> Target:
         if representation == "cells" and self.name != "mascot":
@@ -95,6 +98,10 @@ class Protocol:
         return Target(representation, optimize, self.malicious, cheap_openings, local_shares=self.embedded)
 
 
+_DIRECT = ("--direct",)  # one round for an AND layer, not two
+# The smallest bucket for checking triples. MP-SPDZ takes it only for runs of a million ANDs or more, where it is as
+# secure as the default. That saves two fifths of the preprocessing, and takes 1.3 GB.
+_SMALL_BUCKETS = ("--bucket-size", "3")
 _TWO, _THREE, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(2, 6)
 
 # name, parties, malicious, honest majority, domain, chunk, flags
@@ -107,13 +114,13 @@ PROTOCOLS = {
         Protocol("shamir", range(3, 6), False, True, "field", 160 * _KIB),
         Protocol("malicious-rep-ring", _THREE, True, True, "ring", 2 * _MIB),
         Protocol("malicious-rep-bin", _THREE, True, True, "binary", 1 * _MIB),
-        Protocol("semi", _TWO_TO_FIVE, False, False, "field", 1 * _MIB, ("--direct",)),
-        Protocol("semi2k", _TWO_TO_FIVE, False, False, "ring", 1 * _MIB, ("--direct",)),
-        Protocol("semi-bin", _TWO_TO_FIVE, False, False, "binary", 1 * _MIB, ("--direct",)),
+        Protocol("semi", _TWO_TO_FIVE, False, False, "field", 1 * _MIB, _DIRECT),
+        Protocol("semi2k", _TWO_TO_FIVE, False, False, "ring", 1 * _MIB, _DIRECT),
+        Protocol("semi-bin", _TWO_TO_FIVE, False, False, "binary", 1 * _MIB, _DIRECT),
         Protocol("yao", _TWO, False, False, "garbled", 80 * _KIB),
-        Protocol("mascot", _TWO_TO_FIVE, True, False, "field", 80 * _KIB, ("--direct",)),
-        Protocol("spdz2k", _TWO_TO_FIVE, True, False, "ring", 80 * _KIB, ("--direct",)),
-        Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, ("--direct",)),
+        Protocol("mascot", _TWO_TO_FIVE, True, False, "field", 80 * _KIB, _DIRECT + _SMALL_BUCKETS),
+        Protocol("spdz2k", _TWO_TO_FIVE, True, False, "ring", 80 * _KIB, _DIRECT + _SMALL_BUCKETS),
+        Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, _DIRECT + _SMALL_BUCKETS),
     ]
 }
 

@@ -44,9 +44,13 @@ class Instruction(NamedTuple):
 
     def runs(self) -> Iterator[list[int]]:
         """[count, slot, slot of each operand] for each stretch in which all slots are consecutive."""
-        slots = np.stack([self.slot + np.arange(len(self.operands[0].slots)), *(o.slots for o in self.operands)])
-        starts = np.flatnonzero(np.concatenate([[True], (np.diff(slots) != 1).any(axis=0)]))
-        yield from np.vstack([np.diff(starts, append=slots.shape[1]), slots[:, starts]]).T.tolist()
+        columns = [operand.slots.tolist() for operand in self.operands]
+        left, right = columns[0], columns[-1]  # an operation has one operand or two
+        start = 0
+        for row in range(1, len(left) + 1):
+            if row == len(left) or left[row] != left[row - 1] + 1 or right[row] != right[row - 1] + 1:
+                yield [row - start, self.slot + start, *[column[start] for column in columns]]
+                start = row
 
 
 class Step(NamedTuple):

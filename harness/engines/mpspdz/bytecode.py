@@ -32,7 +32,9 @@ _DOMAIN_FLAGS: dict[Domain, list[str]] = {
     "garbled": ["--binary=64", "--garbled-circuit"],
 }
 _HEADROOM = 1.06  # a fresh program has room for a slightly larger batch
-_TOLERANCE = 1.35  # a cached program is used if it computes on at most this many times the words needed
+# A cached program is used if it computes on at most so many times the words needed. For a small run, that costs less
+# than compiling. A large one stays below 1.1 bits sent for each AND.
+_TOLERANCE_IF_SMALL, _TOLERANCE_IF_LARGE, _LARGE_WORDS = 1.35, 1.09, 4096
 
 
 def layout_of(protocol: Protocol, plan: Plan, parties: int, capacities: Sequence[int]) -> Layout:
@@ -41,10 +43,10 @@ def layout_of(protocol: Protocol, plan: Plan, parties: int, capacities: Sequence
     return Layout(plan, capacity, parties, protocol.domain, protocol.malicious)
 
 
-def _capacity(lanes: int) -> int:
-    """Whole words, in steps of at most an eighth."""
+def _capacity(lanes: int, coarse: bool) -> int:
+    """Whole words, in steps of at most an eighth if coarse, and else a sixty-fourth."""
     words = words_for(int(lanes * _HEADROOM))
-    step = 1 << max(0, words.bit_length() - 4)
+    step = 1 << max(0, words.bit_length() - (4 if coarse else 7))
     return WORD * step * -(-words // step)
 
 
@@ -56,7 +58,8 @@ def _toolchain_digest(installation: Installation) -> bytes:
 
 def _cached_variant(directory: Path, needed: Sequence[int]) -> Path | None:
     """The smallest program of this shape that is large enough, unless it is wastefully large."""
-    allowance = _TOLERANCE * WORD * sum(map(words_for, needed)) + WORD * len(needed)
+    words = sum(map(words_for, needed))
+    allowance = WORD * (words * (_TOLERANCE_IF_SMALL if words < _LARGE_WORDS else _TOLERANCE_IF_LARGE) + len(needed))
     usable = []
     for listing in directory.glob("[!.]*/capacities.json"):
         capacities = json.loads(listing.read_text())
@@ -102,7 +105,7 @@ def bytecode_for(protocol: Protocol, plan: Plan, parties: int, *, reproducible: 
     settings = repr((protocol.domain, protocol.malicious, protocol.pads_lanes, parties)).encode()
     shape = hashlib.sha256(_toolchain_digest(installation) + settings + plan.shape()).hexdigest()[:32]
     directory = cache_directory(f"bytecode/{shape}")
-    capacities = list(map(_capacity, plan.lane_counts)) if protocol.pads_lanes else plan.lane_counts
+    capacities = [_capacity(lanes, reproducible) if protocol.pads_lanes else lanes for lanes in plan.lane_counts]
     variant = directory / hashlib.sha256(repr(capacities).encode()).hexdigest()[:32]
     if not variant.is_dir() and protocol.pads_lanes and not reproducible:
         variant = _cached_variant(directory, plan.lane_counts) or variant
