@@ -54,7 +54,7 @@ sweeps:
 
   - <<: *mascot
     name: lan-500
-    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256, ctr-pmac-skinny-128-256]
+    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
     message_bytes: 500
     full: {<<: *full, scheme: *skinny}
 

@@ -5,7 +5,7 @@ sweeps:
   - name: mascot  # bits against cells
     protocol: mascot
     representation: [cells, bits]
-    batch: 16
+    batch: 10
     devices: 1
     repetitions: 1
     full: {batch: 100, timeout: 3600}

@@ -25,6 +25,7 @@ VERSION = 1
 
 _FORMULA_STARTS = tuple("=+-@\t\r'")
 _OTHER_SOURCE = re.compile(r"(?<= )/\S+(?=/mpc_programs/)")  # cached bytecode names the checkout that compiled it
+_MACHINE = ("processor", "cores", "memory_bytes", "system", "python", "mp_spdz")
 _LAST = ("status", "error", "commit")
 
 
@@ -91,11 +92,9 @@ def read_cells(path: Path) -> list[dict[str, str]]:
 def read_manifest(path: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        if (
-            manifest["format_version"] == VERSION
-            and isinstance(manifest["name"], str)
-            and manifest["runs"][-1]["machine"]
-        ):
+        machines = [machine for run in manifest["runs"] for machine in (run["machine"], *run["hosts"])]
+        described = all(name in machine for machine in machines for name in _MACHINE)
+        if manifest["format_version"] == VERSION and isinstance(manifest["name"], str) and described:
             return manifest
     except (ValueError, LookupError, TypeError):
         pass

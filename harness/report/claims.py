@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from harness.bench.published import paper_batch
 from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, side_by_side, value, where
-from harness.report.document import MISSING, Document, escaped, extent, times
+from harness.report.document import MISSING, Document, escaped, extent, number, times
 from harness.report.overview import engine_note
 
 TOLERANCE = 0.2
+_SMALLEST_BATCH = 4000  # bytes of messages; the paper's SKINNY runs have at least as many
 
 JOLTEON, HTMAC, PMAC = "jolteon-forkskinny-64-192", "ctr-htmac-skinny-128-256", "ctr-pmac-skinny-128-256"
-_COSTS = {"online_ms": "online time", "online_kb": "online data"}
+_COSTS = {"online_ms": "online time", "online_kb": "online data", "offline_ms": "offline time"}
 
 
 class Claim(NamedTuple):
@@ -28,7 +29,7 @@ _DECRYPTION = [
     Claim(JOLTEON, HTMAC, 8, 3),
     Claim(JOLTEON, PMAC, 8, 4.5),
     Claim(JOLTEON, HTMAC, 500, 1.23),
-    Claim(JOLTEON, PMAC, 500, 2.43),
+    Claim(JOLTEON, PMAC, 128, 2.42),
     Claim("umbreon-forkskinny-64-192", PMAC, 128, math.nan),
     Claim("umbreon-forkskinny-128-256", PMAC, 128, math.nan),
     Claim("espeon-forkskinny-128-384", PMAC, 128, math.nan),
@@ -67,36 +68,44 @@ def _gain(frame: Frame, claim: Claim, column: str) -> float:
     return ratio(value(rows, column, scheme=claim.baseline), value(rows, column, scheme=claim.scheme))
 
 
+def _judged(frame: Frame, claim: Claim, column: str, claimed: float) -> str:
+    gain = _gain(frame, claim, column)
+    if column == "online_ms" and not math.isnan(gain):
+        rows = where(frame, message_bytes=claim.message_bytes, parties=claim.parties, set_rtt_ms=claim.rtt_ms)
+        batch = min(where(rows, scheme=name)["batch"].max() for name in (claim.scheme, claim.baseline))
+        if batch * claim.message_bytes < _SMALLEST_BATCH:
+            return f"{times(gain)}, undecided at batch {number(batch)}"
+    return verdict(claimed, gain)
+
+
 def _row(claim: Claim, column: str, paper: Frame, ours: list[Frame]) -> list[object] | None:
-    logged, gains = _gain(paper, claim, column), [_gain(frame, claim, column) for frame in ours]
-    if all(map(math.isnan, gains)):
+    logged = _gain(paper, claim, column)
+    stated = math.nan if column == "offline_ms" or (claim.time_only and column != "online_ms") else claim.stated
+    verdicts = [_judged(frame, claim, column, logged if math.isnan(stated) else stated) for frame in ours]
+    if set(verdicts) == {MISSING}:
         return None
     case = f"{claim.message_bytes} B" + f", {claim.parties} parties" * (claim.parties > 2)
     case += f", {claim.rtt_ms} ms" * bool(claim.rtt_ms) + (f", {_COSTS[column]}" if column in _COSTS else "")
-    stated = math.nan if claim.time_only and column != "online_ms" else claim.stated
-    claimed = logged if math.isnan(stated) else stated
-    return [
-        claim.scheme,
-        claim.baseline,
-        case,
-        times(stated),
-        times(logged),
-        *(verdict(claimed, g) for g in gains),
-    ]
+    return [claim.scheme, claim.baseline, case, times(stated), times(logged), *verdicts]
 
 
-def _tally(rows: list[list[object]], column: int, name: str) -> str:
-    verdicts = [str(row[column]) for row in rows if row[column] != MISSING]
-    counts = [sum(text.endswith(end) for text in verdicts) for end in ("reproduces", "gain", "not reproduce")]
-    return (
-        f"With {name}, {counts[0]} of {len(verdicts)} reproduce, {counts[1]} show a smaller gain and {counts[2]} none."
-    )
+def _tally(rows: list[list[object]], names: tuple[str, str]) -> str:
+    """Of the last two columns."""
+    sentences = []
+    for name, column in zip(names, (-2, -1), strict=True):
+        counts = [sum(str(row[column]).endswith(end) for row in rows) for end in ("reproduces", "gain", "reproduce")]
+        if sum(counts):
+            sentences.append(
+                f"With `{name}`, {counts[0]} of {sum(counts)} reproduce; a smaller gain: {counts[1]}; "
+                f"no gain: {counts[2]}."
+            )
+    return " ".join(sentences)
 
 
 def section(results: Results, document: Document) -> None:
     mpc, profiles = like_the_paper(results), [results.device("small"), results.device("fast")]
     ours = [mpc["cells"], mpc["bits"]]
-    found = [_row(claim, column, mpc["paper"], ours) for claim in _DECRYPTION for column in ("online_ms", "online_kb")]
+    found = [_row(claim, column, mpc["paper"], ours) for claim in _DECRYPTION for column in _COSTS]
     decryption = [row for row in found if row]
     found = [_row(claim, "cycles_with_setup", paper_device(), profiles) for claim in _ENCRYPTION]
     encryption = [row for row in found if row]
@@ -114,14 +123,15 @@ def section(results: Results, document: Document) -> None:
         document.text(
             f"MASCOT, all parties but one malicious, on {escaped(engine_note(results))}. Our batches have {batches} "
             f"records and the paper's {extent(mpc['paper']['batch'])}. Data per record hardly depends on the batch. "
-            "Time does: in a small batch it follows the rounds more than the multiplications. "
-            f"{_tally(decryption, 5, '`cells`')} {_tally(decryption, 6, '`bits`')}"
+            "Online time does: in a small batch it follows the rounds more than the multiplications, so below "
+            f"{_SMALLEST_BATCH:,} bytes of messages it decides no claim. "
+            f"{_tally(decryption, ('cells', 'bits'))}"
         )
         document.table([*header, "Ours, cells", "Ours, bits"], decryption)
     if encryption:
         document.heading("Encryption", 3)
         document.text(
             "Cortex-M4 cycles with key set-up; ours are modelled. The paper's CTR-HtMAC firmware omits the final "
-            f"cipher call. {_tally(encryption, 5, '`small`')} {_tally(encryption, 6, '`fast`')}"
+            f"cipher call. {_tally(encryption, ('small', 'fast'))}"
         )
         document.table([*header, "Ours, small", "Ours, fast"], encryption)

@@ -25,6 +25,7 @@ _UNITS = {
     "offline_ms": "offline ms per record",
     "offline_mb": "offline MB per record",
 }
+_OUTLINES = {"linestyle": "", "markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.6}  # points may coincide
 _CASE = ["scheme", "message_bytes", "parties", "set_rtt_ms"]
 
 
@@ -80,7 +81,7 @@ def _trade_off(
             rows, device = where(rows, message_bytes=length), paper_device() if source == "paper" else ours
             cycles = [value(device, "cycles_with_setup", scheme=each, message_bytes=length) for each in rows["scheme"]]
             rows = rows.assign(per_byte=[each / length for each in cycles])
-            plots.lines(axes, rows, "per_byte", "online_ms", "scheme", schemes, linestyle="", markersize=8)
+            plots.lines(axes, rows, "per_byte", "online_ms", "scheme", schemes, **_OUTLINES)
             kind = "cycles" if source == "paper" else "modelled cycles"
             axes.set(title=f"{number(length)} B. {_caption(source, rows)}", xlabel=f"encryption, {kind} per byte")
             for limit, column in (("xlim", "per_byte"), ("ylim", "online_ms")):
@@ -109,13 +110,14 @@ def _costs(document: Document, name: str, sources: Mapping[str, Frame], x: str, 
 
 
 def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: object) -> tuple[dict[str, Frame], float]:
-    """The runs at the greatest length for which we varied a key."""
+    """The runs at the length for which we varied a key most often."""
     rows = [row for source in ("cells", "bits") for row in records(where(sources[source], scheme=SKINNY, **fixed))]
     if not (lengths := [row["message_bytes"] for row in rows if row[key] != plain]):
         return {}, 0
-    chosen = _comparable(sources, SKINNY, message_bytes=max(lengths), **fixed)
+    length = max(sorted(lengths, reverse=True), key=lengths.count)
+    chosen = _comparable(sources, SKINNY, message_bytes=length, **fixed)
     varied = {name: where(rows, scheme=list(rows[rows[key] != plain]["scheme"])) for name, rows in chosen.items()}
-    return varied, max(lengths)
+    return varied, length
 
 
 def _figure_7(results: Results, document: Document) -> None:

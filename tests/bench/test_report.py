@@ -34,8 +34,11 @@ def the_papers_own_runs():
         rows = [device(row["scheme"], row["message_bytes"], row["cycles"]) for row in csv.DictReader(encryption)]
         for row in csv.DictReader(decryption):
             same = {name: row[name] for name in ("scheme", "message_bytes", "parties")} | {"set_rtt_ms": row["rtt_ms"]}
-            same |= {"seconds_online": float(row["online_ms"]) / 1e3, "bytes_online": float(row["online_kb"]) * 1e3}
-            rows.append(run(representation="cells", **same))
+            batch = int(row["batch"])
+            same |= {"seconds_online": batch * float(row["online_ms"]) / 1e3}
+            rows.append(
+                run(representation="cells", batch=batch, bytes_online=batch * float(row["online_kb"]) * 1e3, **same)
+            )
     return rows
 
 
@@ -66,6 +69,11 @@ def test_the_papers_own_runs_give_its_figures_and_reproduce_its_data_claims(tmp_
 def test_a_claim_fails_when_the_data_says_so(report):
     text = report(run(message_bytes=8, bytes_online=200), run(message_bytes=8, scheme=PMAC, bytes_online=100))
     assert "0.500x, does not reproduce" in line(text, PMAC, "8 B, online data")
+
+
+def test_online_time_of_a_small_batch_decides_nothing(report):
+    text = report(run(message_bytes=8, seconds_online=2.0), run(message_bytes=8, scheme=PMAC, seconds_online=1.0))
+    assert "0.500x, undecided at batch 1" in line(text, PMAC, "8 B, online time")
 
 
 def test_unequal_batches_are_not_compared(report):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.bench import command, firmware, mpc, workload
+from harness.bench import command, firmware, manifest, mpc, workload
 from harness.bench.points import Point
 from harness.bench.samples import Context, summarise
 from harness.bench.store import open_store
@@ -32,9 +32,9 @@ def test_quick_runs_without_mp_spdz_and_is_reported(tmp_path):
     assert float(slow["seconds_online"]) >= 0.02 * (int(slow["rounds_online"]) - 3)
     assert slow["point"] + ".log" in os.listdir(out / "logs")
     assert all(int(row["cycles"]) > 0 for row in rows if row["measure"] == "device")
-    manifest = json.loads((out / "manifest.json").read_text())
-    assert manifest["config"]["name"] == "quick"
-    assert manifest["runs"][0]["machine"]["mp_spdz"] is None
+    recorded = json.loads((out / "manifest.json").read_text())
+    assert recorded["config"]["name"] == "quick"
+    assert recorded["runs"][0]["machine"]["mp_spdz"] is None
 
     text = Path(transcipher("report", out).stdout.strip()).read_text()
     assert text.rsplit("\n## ", 1)[1].startswith("Which scheme and protocol to choose")
@@ -184,7 +184,7 @@ def test_a_crash_and_a_timeout_are_recorded_and_the_sweep_goes_on(tmp_path):
 def test_other_results_are_never_overwritten(tmp_path):
     path, out = write_config(tmp_path, {"measure": "cost"}), tmp_path / "out"
     with open_store(out, "another") as store:
-        store.begin({}, {"machine": {"commit": None}})
+        store.begin({}, {"machine": manifest.machine(), "hosts": []})
     assert "holds the results of 'another'" in transcipher("bench", path, "--out", out, status=2).stderr
     (out / "manifest.json").unlink()
     (out / "results.csv").write_text("a,b\n1,2\n")
