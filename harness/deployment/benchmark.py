@@ -7,7 +7,9 @@ import statistics
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -69,25 +71,35 @@ class _Clients:
         return not (self.devices.condition.problem or self.owner.condition.problem)
 
 
+def _measure(local: Local, started: float, published: int) -> dict[str, float]:
+    counted, seconds = min(local.page(party)["counted"] for party in local.parties), time.monotonic() - started
+    figures = {"seconds": round(seconds, 2), "published": published, "counted": counted}
+    memory = local.memory()
+    return figures | {
+        "backlog": max(0, published - counted),
+        **{f"{party}_mib": round(memory[party] / 2**20, 1) for party in local.parties},
+    }
+
+
 def _samples(local: Local, clients: _Clients, lines: list[bytes], rate: int) -> Iterator[dict[str, float]]:
-    started, sent, before, counted_before = time.monotonic(), 0, 0.0, 0
-    while sent < len(lines):
-        now = time.monotonic() - started
-        for line in lines[sent : int(now * rate)]:
-            clients.devices.publish(RECORDS_TOPIC, line)
-            sent += 1
-        clients.poll()
-        if now - before >= _SAMPLE_SECONDS or sent == len(lines):
-            counted = min(local.page(party)["counted"] for party in local.parties)
-            yield {
-                "seconds": round(now, 1),
-                "published": sent,
-                "counted": counted,
-                "backlog": sent - counted,
-                "records_per_second": round((counted - counted_before) / (now - before)),
-                **{f"{party}_mib": round(local.memory(party) / 2**20, 1) for party in local.parties},
-            }
-            before, counted_before = now, counted
+    """Another thread measures, so that measuring never holds the records up."""
+    started, sent, asked = time.monotonic(), 0, 0
+    before = {"seconds": 0.0, "counted": 0.0}
+    waiting: deque[Future[dict[str, float]]] = deque()
+    with ThreadPoolExecutor(1) as measurer:
+        while sent < len(lines) or waiting:
+            for line in lines[sent : int((time.monotonic() - started) * rate)]:
+                clients.devices.publish(RECORDS_TOPIC, line)
+                sent += 1
+            clients.poll()
+            if sent >= asked + _SAMPLE_SECONDS * rate or asked < sent == len(lines):
+                waiting.append(measurer.submit(_measure, local, started, sent))
+                asked = sent - sent % (_SAMPLE_SECONDS * rate) if sent < len(lines) else sent
+            if waiting and waiting[0].done():
+                now = waiting.popleft().result()
+                speed = (now["counted"] - before["counted"]) / max(0.01, now["seconds"] - before["seconds"])
+                yield now | {"records_per_second": round(speed)}
+                before = now
 
 
 def _trend(samples: list[dict[str, float]], column: str) -> float | None:

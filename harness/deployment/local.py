@@ -98,8 +98,9 @@ class Local:
     def wait_healthy(self) -> None:
         self.wait("the parties", lambda: all(self.page(party, "/health")["healthy"] for party in self.parties))
 
-    def memory(self, name: str) -> int:
-        """Resident bytes of a process and its children."""
+    def memory(self) -> dict[str, int]:
+        """Resident bytes of each process with its children."""
         table = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,rss="], capture_output=True, check=True).stdout
         rows = [tuple(map(int, line.split())) for line in table.splitlines()]
-        return 1024 * sum(row[2] for row in rows if self.processes[name].pid in row[:2])
+        pids = {name: process.pid for name, process in self.processes.items()}
+        return {name: 1024 * sum(row[2] for row in rows if pid in row[:2]) for name, pid in pids.items()}
