@@ -21,6 +21,26 @@ TC_INLINE void add_carry(tc_eevee_state *state) {
 #endif
 }
 
+/* A nonce has at least a word. The fast profile copies words, of which the last two may overlap. */
+TC_INLINE void copy_nonce(uint8_t *tweak, const uint8_t *nonce, size_t size) {
+#ifdef TC_PROFILE_SMALL
+    tc_move(tweak, nonce, size);
+#else
+    for (size_t at = 0; at + 4 < size; at += 4)
+        tc_store_le32(tweak + at, tc_ct_barrier(tc_load_le32(nonce + at))); /* not memcpy */
+    tc_copy_words(tweak + size - 4, nonce + size - 4, 4);
+#endif
+}
+
+/* Whether the last piece is a whole 8-byte block, for which calls would cost more than the work. */
+TC_INLINE int is_two_words(size_t rest, size_t block_bytes) {
+#ifdef TC_PROFILE_SMALL
+    return (void)rest, (void)block_bytes, 0;
+#else
+    return rest + block_bytes == 16; /* one comparison, as 0 < rest <= block_bytes */
+#endif
+}
+
 tc_status tc_eevee_setup(const tc_aead_key *key, const uint8_t *secret) {
     tc_eevee_cipher(key)->setup(key->state, secret);
     return TC_OK;
@@ -77,7 +97,7 @@ static TC_NOINLINE void absorb(const tc_aead_key *key, tc_eevee_state *state, co
 TC_INLINE void start(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *nonce,
                      const uint8_t *ad, size_t ad_size) {
     tc_wipe_words(state, sizeof *state);
-    tc_move(state->tweak, nonce, key->scheme->nonce_bytes);
+    copy_nonce(state->tweak, nonce, key->scheme->nonce_bytes);
     if (ad_size)
         absorb(key, state, ad, ad_size);
 }
@@ -124,6 +144,13 @@ TC_INLINE void finish(const tc_aead_key *key, tc_eevee_state *state, const uint8
     const size_t n = cipher->block_bytes, body = body_size(size, n), rest = size - body;
     run_body(key, state, tc_eevee_mode_of(key)->encrypt, in, body, out);
     tc_eevee_mode_of(key)->final_tweak(state, cipher->tweak_bytes, rest < n);
+    if (is_two_words(rest, n)) {
+        tc_copy_words(state->carry, in + body, 8);
+        tc_xor_words(state->mask, state->carry, 8);
+        cipher->forward(key->state, state->tweak, state->mask, tag, out + body);
+        tc_xor_words(out + body, state->carry, 8);
+        return;
+    }
     tc_pad(state->carry, n, in + body, rest);
     add_carry(state);
     cipher->forward(key->state, state->tweak, state->mask, tag, state->mask);

@@ -29,6 +29,12 @@ typedef struct {
      * becomes the next carry and is XORed into `sum`. */
     void (*chain_run)(const void *key, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
                       size_t count, uint8_t *carry, uint8_t *sum);
+
+#ifndef TC_PROFILE_SMALL
+    /* Optional: forward_run, which also XORs every block and its leg 0 into `sum`. */
+    void (*summed_run)(const void *key, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
+                       size_t count, uint8_t *sum);
+#endif
 } tc_forkcipher;
 
 #endif

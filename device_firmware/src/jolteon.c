@@ -11,6 +11,17 @@ static void encrypt(const tc_aead_key *key, tc_eevee_state *state, const uint8_t
         tc_xor(state->mask, state->mask, out, n);
     }
 #else
+    const tc_forkcipher *cipher = tc_eevee_cipher(key);
+    if (cipher->summed_run) {
+        for (size_t run; count; count -= run, in += run * n, out += run * n) {
+            const uint32_t first = 0x8002 + state->blocks;
+            run = tc_min(count, 256 - first % 256);
+            state->blocks += (uint32_t)run;
+            tc_eevee_set_counter(state, cipher->tweak_bytes, first);
+            cipher->summed_run(key->state, state->tweak, in, out, run, state->mask);
+        }
+        return;
+    }
     tc_xor_blocks(state->mask, n, in, count);
     tc_eevee_counted(key, state, 0x8002 + state->blocks, in, out, count);
     tc_xor_blocks(state->mask, n, out, count);

@@ -13,8 +13,10 @@
 
 enum { BLOCK = 8, TRUNK = TC_TRUNK_64_192, ROUNDS = TRUNK + TC_LEG_64_192, PAIRS = ROUNDS / 2 };
 
+/* Only the `_runs` forms fill more than `legs`. */
 typedef struct {
-    tc_key_pair blocks[PAIRS], legs[PAIRS];
+    tc_key_pair legs[PAIRS], blocks[PAIRS];
+    tc_wide64_key wide;
 } fork_key;
 
 TC_STATIC_ASSERT(sizeof(fork_key) == TC_FORKSKINNY_64_192_STORAGE, fork_key_storage);
@@ -63,7 +65,7 @@ TC_INLINE void slice(uint32_t words[4]) {
     tc_exchange(words, 4, 2, 2);
 }
 
-static TC_NOINLINE void load_state(uint32_t state[4], const uint8_t *lane0, const uint8_t *lane1) {
+TC_INLINE void enter(uint32_t state[4], const uint8_t *lane0, const uint8_t *lane1) {
     uint32_t words[4];
     load_lanes(words, lane0, lane1);
     slice(words);
@@ -73,7 +75,7 @@ static TC_NOINLINE void load_state(uint32_t state[4], const uint8_t *lane0, cons
 }
 
 /* `lane1` may be NULL. */
-static TC_NOINLINE void store_state(const uint32_t state[4], uint8_t *lane0, uint8_t *lane1) {
+TC_INLINE void leave(const uint32_t state[4], uint8_t *lane0, uint8_t *lane1) {
     uint32_t words[4];
     TC_UNROLL
     for (unsigned j = 0; j < 4; j++)
@@ -89,6 +91,14 @@ static TC_NOINLINE void store_state(const uint32_t state[4], uint8_t *lane0, uin
         tc_store_le32(lane1, words[1]), tc_store_le32(lane1 + 4, words[3]);
 }
 
+static TC_NOINLINE void load_state(uint32_t state[4], const uint8_t *lane0, const uint8_t *lane1) {
+    enter(state, lane0, lane1);
+}
+
+static TC_NOINLINE void store_state(const uint32_t state[4], uint8_t *lane0, uint8_t *lane1) {
+    leave(state, lane0, lane1);
+}
+
 /* Turns lane 1 of a loaded tweakey word into lane 0 as it stands 23 rounds later. Its halves have
  * then changed places, and had 12 and 11 LFSR steps, which are 3 and 4 steps backwards. */
 TC_INLINE void skip_leg(uint32_t words[4], unsigned word) {
@@ -97,10 +107,12 @@ TC_INLINE void skip_leg(uint32_t words[4], unsigned word) {
                tc_ror32(bottom & 0x0f00f00f, 4);
     words[3] = (top & 0xf000) << 4 | (top >> 16 & 0xf) | tc_rol32(top & 0x0ff0000f, 20) |
                (top & 0xf0) << 24 | (top & 0xf0000f00) >> 4;
-    TC_UNROLL
-    for (unsigned step = 0; step < 7; step++) {
-        uint32_t *half = &words[step < 3 ? 1 : 3];
-        *half = word == 1 ? *half : word == 2 ? tc_lfsr3_4(*half) : tc_lfsr2_4(*half);
+    if (word == 2) {
+        words[1] = tc_lfsr3_4(tc_lfsr3_4(tc_lfsr3_4(words[1])));
+        words[3] = tc_lfsr3_4(tc_lfsr3_4(tc_lfsr3_4(tc_lfsr3_4(words[3]))));
+    } else if (word == 3) {
+        words[1] = tc_lfsr3_4(tc_lfsr2_4_four_steps(words[1]));
+        words[3] = tc_lfsr2_4_four_steps(words[3]);
     }
 }
 
@@ -161,13 +173,6 @@ TC_INLINE void run_legs(uint32_t state[4], const tc_key_pair *keys) {
     tc_skinny64_rounds(state, keys, TRUNK, ROUNDS);
 }
 
-TC_INLINE void run_fork(workspace *work, const uint8_t *in, uint8_t *leg0, uint8_t *leg1) {
-    load_state(work->state, in, in);
-    tc_skinny64_rounds(work->state, work->keys, 0, TRUNK);
-    run_legs(work->state, work->keys);
-    store_state(work->state, leg0, leg1);
-}
-
 /* ---- SKINNY -----------------------------------------------------------------------------------
  */
 
@@ -186,27 +191,52 @@ static void encrypt(const void *key, const uint8_t *tweaks, const uint8_t *in, u
     wipe(&work);
 }
 
-static void encrypt_run(const void *key, const uint8_t *tweak, size_t counter_at, const uint8_t *in,
-                        uint8_t *out, size_t count) {
-    const tc_counter counter = {3, (uint8_t)counter_at, tweak[counter_at], tweak[counter_at]};
-    /* Two pairs are quicker than a first batch of eight, and one pair than a further batch. */
-    const size_t rest = count % TC_WIDE_BLOCKS,
-                 wide = count <= 4 || rest <= 2 ? count - rest : count;
+/* Two pairs are quicker than a first batch of eight, and one pair than a further batch. */
+enum { MOST_IN_PAIRS = 4 };
+
+/* How many blocks of a run go in batches. */
+TC_INLINE size_t wide_blocks(size_t count) {
+    const size_t rest = count % TC_WIDE_BLOCKS;
+    return count <= MOST_IN_PAIRS || rest <= 2 ? count - rest : count;
+}
+
+/* Blocks `first` to `count` - 1 of a run, two at a time. */
+TC_INLINE void run_pairs(const tc_key_pair *key, const uint8_t *tweak, size_t counter_at,
+                         const uint8_t *in, uint8_t *out, size_t first, size_t count) {
+    const size_t counter = tweak[counter_at];
     workspace work;
-    if (wide) {
-        add_tweak(&work, key, tweak, tweak);
-        tc_skinny64_wide(work.keys, counter, in, out, wide);
-    }
-    for (size_t i = wide; i < count; i += 2) {
+    for (size_t i = first; i < count; i += 2) {
         uint8_t *tweaks = (uint8_t *)work.state;
         tc_copy_words(tweaks, tweak, BLOCK);
         tc_copy_words(tweaks + BLOCK, tweak, BLOCK);
-        tweaks[counter_at] = (uint8_t)(counter.first + i);
-        tweaks[BLOCK + counter_at] = (uint8_t)(counter.first + i + 1);
+        tweaks[counter_at] = (uint8_t)(counter + i);
+        tweaks[BLOCK + counter_at] = (uint8_t)(counter + i + 1);
         add_tweak(&work, key, tweaks, tweaks + BLOCK);
         run_blocks(&work, in + i * BLOCK, out + i * BLOCK, count - i);
     }
     wipe(&work);
+}
+
+/* Returns how many blocks it took. Most users of this cipher never get here, so set-up leaves the
+ * eight-block key to this call. */
+static TC_NOINLINE size_t run_wide(const tc_key_pair *key, const uint8_t *tweak, size_t counter_at,
+                                   const uint8_t *in, uint8_t *out, size_t count) {
+    struct {
+        tc_wide64_key key;
+        uint8_t unwanted_sum[BLOCK];
+    } work;
+    tc_skinny64_wide_setup(&work.key, key);
+    tc_wipe_words(work.unwanted_sum, BLOCK);
+    tc_skinny64_wide(&work.key, tweak, counter_at, in, out, wide_blocks(count), work.unwanted_sum);
+    tc_wipe_words(&work, sizeof work);
+    return wide_blocks(count);
+}
+
+static void encrypt_run(const void *key, const uint8_t *tweak, size_t counter_at, const uint8_t *in,
+                        uint8_t *out, size_t count) {
+    const size_t wide =
+        count > MOST_IN_PAIRS ? run_wide(key, tweak, counter_at, in, out, count) : 0;
+    run_pairs(key, tweak, counter_at, in, out, wide, count);
 }
 
 const tc_tbc tc_skinny_64_192 = {BLOCK, BLOCK, skinny_setup, encrypt, encrypt_run};
@@ -217,42 +247,93 @@ const tc_tbc tc_skinny_64_192 = {BLOCK, BLOCK, skinny_setup, encrypt, encrypt_ru
 static void fork_setup(void *memory, const uint8_t *secret) {
     fork_key *key = memory;
     add_key(key->legs, leg_constants, secret, NULL);
-    for (unsigned pair = 0; pair < PAIRS; pair++) {
-        const tc_key_pair legs = key->legs[pair];
-        TC_UNROLL
-        for (unsigned j = 0; j < 4; j++)
-            key->blocks[pair].word[j] = lane0_twice(legs.word[j]);
-    }
 }
+
+static void runs_setup(void *memory, const uint8_t *secret) {
+    fork_key *key = memory;
+    fork_setup(key, secret);
+    for (unsigned first = 0; first < PAIRS; first += 4) {
+        TC_UNROLL
+        for (unsigned p = 0; p < 4; p++) {
+            const tc_key_pair legs = key->legs[first + p];
+            TC_UNROLL
+            for (unsigned j = 0; j < 4; j++)
+                key->blocks[first + p].word[j] = lane0_twice(legs.word[j]);
+        }
+    }
+    tc_skinny64_wide_setup(&key->wide, key->blocks);
+}
+
+/* Takes the state through the trunk and both legs, under `keys` plus the schedule of TK3's `cells`.
+ * Assembly on the Cortex-M4. */
+void tc_skinny64_fork(uint32_t state[4], const tc_key_pair *keys, const uint8_t *cells);
+
+#if !TC_CORTEX_M4
+void tc_skinny64_fork(uint32_t state[4], const tc_key_pair *keys, const uint8_t *cells) {
+    tc_key_pair sum[PAIRS];
+    tc_skinny64_add_tk3(sum, keys, cells, 0);
+    tc_skinny64_rounds(state, sum, 0, TRUNK);
+    run_legs(state, sum);
+    tc_wipe_words(sum, sizeof sum);
+}
+#endif
 
 static void forward(const void *memory, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
                     uint8_t *leg1) {
     const fork_key *key = memory;
-    workspace work;
-    add_tweak(&work, key->legs, tweak, NULL);
-    run_fork(&work, in, leg0, leg1);
-    wipe(&work);
+    struct {
+        uint32_t state[4];
+        uint8_t cells[16];
+    } work;
+    interleave(work.cells, tweak, NULL, 3);
+    enter(work.state, in, in);
+    tc_skinny64_fork(work.state, key->legs, work.cells);
+    leave(work.state, leg0, leg1);
+    tc_wipe_words(&work, sizeof work);
+}
+
+static TC_NOINLINE void leg0_pairs(const fork_key *key, const uint8_t *tweak, const uint8_t *in,
+                                   uint8_t *leg0, size_t first, size_t count) {
+    run_pairs(key->blocks, tweak, BLOCK - 1, in, leg0, first, count);
 }
 
 static void forward_run(const void *memory, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
                         size_t count) {
     const fork_key *key = memory;
-    encrypt_run(key->blocks, tweak, BLOCK - 1, in, leg0, count);
+    const size_t wide = wide_blocks(count);
+    if (wide) {
+        uint32_t unwanted_sum[2] = {0, 0};
+        tc_skinny64_wide(&key->wide, tweak, BLOCK - 1, in, leg0, wide, (uint8_t *)unwanted_sum);
+        tc_wipe_words(unwanted_sum, sizeof unwanted_sum);
+    }
+    if (wide < count)
+        leg0_pairs(key, tweak, in, leg0, wide, count);
+}
+
+static void summed_run(const void *memory, const uint8_t *tweak, const uint8_t *in, uint8_t *leg0,
+                       size_t count, uint8_t *sum) {
+    const fork_key *key = memory;
+    const size_t wide = wide_blocks(count);
+    if (wide)
+        tc_skinny64_wide(&key->wide, tweak, BLOCK - 1, in, leg0, wide, sum);
+    if (wide < count) {
+        for (size_t i = wide; i < count; i++)
+            tc_xor_words(sum, in + i * BLOCK, BLOCK);
+        leg0_pairs(key, tweak, in, leg0, wide, count);
+        for (size_t i = wide; i < count; i++)
+            tc_xor_words(sum, leg0 + i * BLOCK, BLOCK);
+    }
 }
 
 static void chain_run(const void *memory, const uint8_t *first_tweak, const uint8_t *in,
                       uint8_t *leg0, size_t count, uint8_t *carry, uint8_t *sum) {
-    const fork_key *key = memory;
-    workspace work;
     uint8_t tweak[BLOCK];
     tc_copy_words(tweak, first_tweak, BLOCK);
     for (; count; count--, tweak[BLOCK - 1]++, in += BLOCK, leg0 += BLOCK) {
-        add_tweak(&work, key->legs, tweak, NULL);
         tc_xor_words(carry, in, BLOCK);
-        run_fork(&work, carry, leg0, carry);
+        forward(memory, tweak, carry, leg0, carry);
         tc_xor_words(sum, carry, BLOCK);
     }
-    wipe(&work);
 }
 
 static void inverse(const void *memory, const uint8_t *tweak, const uint8_t *leg0, uint8_t *in,
@@ -273,17 +354,20 @@ static void inverse(const void *memory, const uint8_t *tweak, const uint8_t *leg
     wipe(&work);
 }
 
-#define FIELDS .block_bytes = BLOCK, .tweak_bytes = BLOCK, .setup = fork_setup, .forward = forward
+#define FIELDS .block_bytes = BLOCK, .tweak_bytes = BLOCK, .forward = forward
 
-TC_FORKSKINNY(tc_forkskinny_64_192, inverse, FIELDS);
-TC_FORKSKINNY(tc_forkskinny_64_192_runs, inverse, FIELDS, .forward_run = forward_run,
-              .chain_run = chain_run);
+TC_FORKSKINNY(tc_forkskinny_64_192, inverse, FIELDS, .setup = fork_setup);
+TC_FORKSKINNY(tc_forkskinny_64_192_runs, inverse, FIELDS, .setup = runs_setup,
+              .forward_run = forward_run, .chain_run = chain_run, .summed_run = summed_run);
 
 static void rekeyed_fork(const uint8_t *tweakey, const uint8_t *in, uint8_t *leg0, uint8_t *leg1) {
     workspace work;
     add_key(work.keys, leg_constants, tweakey, NULL);
     add_tweak(&work, work.keys, tweakey + TC_SKINNY_KEY_BYTES, NULL);
-    run_fork(&work, in, leg0, leg1);
+    load_state(work.state, in, in);
+    tc_skinny64_rounds(work.state, work.keys, 0, TRUNK);
+    run_legs(work.state, work.keys);
+    store_state(work.state, leg0, leg1);
     wipe(&work);
 }
 

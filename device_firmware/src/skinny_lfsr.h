@@ -15,6 +15,11 @@ TC_INLINE uint32_t tc_lfsr3_4(uint32_t x) {
     return (x >> 1 & 7 * TC_NIBBLES) | ((x ^ x >> 3) & TC_NIBBLES) << 3;
 }
 
+TC_INLINE uint32_t tc_lfsr2_4_four_steps(uint32_t x) {
+    x ^= x << 1 & ~TC_NIBBLES;
+    return x ^ (x >> 3 & TC_NIBBLES);
+}
+
 /* One or two steps on 8-bit cells. Two are also one step on two 4-bit cells with interleaved bits.
  */
 TC_INLINE uint32_t tc_lfsr2_8(uint32_t x, unsigned steps) {

@@ -126,4 +126,96 @@ TC_FUNCTION(tc_skinny128_rounds)
     rounds  substitute8
 TC_END(tc_skinny128_rounds)
 
+/* ---- A whole ForkSkinny-64-192 call, for skinny_fast64.c ----------------------------------------
+ *
+ * The tweak's first eight pairs wait on the stack, and meet the key's only in registers. That
+ * spares storing, loading and wiping a table of round keys. r0 is scratch here.
+ */
+
+.macro add_tweak t0, t1, t2, t3
+    eor     r6, r6, \t0
+    eor     r7, r7, \t1
+    eor     r8, r8, \t2
+    eor     r9, r9, \t3
+.endm
+
+/* Pairs 8 to 15 are eight LFSR steps on. The rest are 16 on, which is one, as the period is 15. */
+.macro next_keys
+  .set AT, 0
+  .irp key, r6, r7, r8, r9
+    ldr     \key, [r1, #16 * PAIR + AT]
+    .set AT, AT + 4
+  .endr
+  .set AT, 16 * (PAIR % 8)
+    ldr     r0, [sp, #AT]
+    ldr     r10, [sp, #AT + 4]
+    ldr     r11, [sp, #AT + 8]
+    ldr     r12, [sp, #AT + 12]
+  .if PAIR < 8
+    add_tweak r0, r10, r11, r12
+  .elseif PAIR < 16
+    eor     r10, r10, r12
+    eor     r0, r0, r11
+    eor     r11, r11, r10
+    eor     r12, r12, r0
+    add_tweak r11, r0, r10, r12
+  .else
+    eor     r0, r0, r12
+    add_tweak r10, r11, r12, r0
+  .endif
+  .set PAIR, PAIR + 1
+.endm
+
+/* Copies lane 0 to lane 1, which also gets its word of the sliced branch constant. */
+.macro branch x, constant
+    movw    r12, #\constant & 0xffff
+    movt    r12, #\constant >> 16
+    and     \x, \x, #0x55555555
+    add     \x, \x, \x, lsl #1
+    eor     \x, \x, r12
+.endm
+
+.set TWEAK_BYTES, 8 * 16
+
+TC_FUNCTION(tc_skinny64_fork)
+    push    {r0, r4-r11, lr}
+    sub     sp, #TWEAK_BYTES
+    mov     r4, r0
+    mov     r5, r1
+    mov     r0, sp
+    bl      tc_skinny64_slice_tk3
+    mov     r1, r5
+    ldm     r4, {r2-r5}
+    mov     lr, #0xf0f0f0f0
+  .set PAIR, 0
+  .rept 10
+    next_keys
+    substitute4 0, 2, 0
+    mix     3, 2, 1
+    .if PAIR == 9                           /* 17 rounds are done */
+    branch  r2, 0x080aa88a
+    branch  r3, 0x02a80a0a
+    branch  r4, 0xa82a0a00
+    branch  r5, 0x222a00a8
+    .endif
+    substitute4 1, 18, 1
+    mix     1, 3, 1
+    next_keys
+    substitute4 0, 18, 3
+    mix     1, 1, 2
+    substitute4 1, 10, 2
+    mix     0, 0, 3
+  .endr
+    movs    r0, #0
+  .set AT, 0
+  .rept TWEAK_BYTES / 4
+    str     r0, [sp, #AT]
+    .set AT, AT + 4
+  .endr
+    add     sp, #TWEAK_BYTES
+    pop     {r0}
+    stm     r0, {r2-r5}
+    pop     {r4-r11, pc}
+TC_END(tc_skinny64_fork)
+
 #endif

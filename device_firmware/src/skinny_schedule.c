@@ -5,16 +5,11 @@
 
 #if !TC_CORTEX_M4 && !defined(TC_PROFILE_SMALL)
 
-/* Two rows of a tweakey word, with a column in each byte. */
-typedef struct {
-    uint32_t upper, lower;
-} half;
+typedef tc_half half;
 
-/* Two rounds on, the cells of a half are 1 7 0 5, 2 6 4 3, and have had one LFSR step. */
+/* The permutation and one LFSR step. */
 TC_INLINE half two_rounds_on(half x, unsigned word, unsigned cell_bits) {
-    const uint32_t a = x.upper, b = x.lower;
-    x.upper = (a >> 8 & 0xff) | (a & 0xff) << 16 | tc_ror32(b & 0xff00ff00, 16);
-    x.lower = tc_ror32((a & 0xff0000) | (b & 0xff), 16) | (a & 0xff000000) | (b >> 8 & 0xff00);
+    x = tc_permute_half(x);
     if (word == 2)
         x = (half){tc_lfsr2_8(x.upper, 8 / cell_bits), tc_lfsr2_8(x.lower, 8 / cell_bits)};
     if (word == 3)

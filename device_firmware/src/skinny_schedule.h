@@ -12,6 +12,19 @@
 
 #include "skinny_sliced.h"
 
+/* Two rows of a tweakey word, with a column in each byte. */
+typedef struct {
+    uint32_t upper, lower;
+} tc_half;
+
+/* Two rounds on, the cells of a half are 1 7 0 5, 2 6 4 3. */
+TC_INLINE tc_half tc_permute_half(tc_half x) {
+    const uint32_t a = x.upper, b = x.lower;
+    x.upper = (a >> 8 & 0xff) | (a & 0xff) << 16 | tc_ror32(b & 0xff00ff00, 16);
+    x.lower = tc_ror32((a & 0xff0000) | (b & 0xff), 16) | (a & 0xff000000) | (b >> 8 & 0xff00);
+    return x;
+}
+
 /* The rounds that a pass with 8-bit cells covers, beyond the first 48. These are the
  * bits of the Cortex-M4's condition flags, where the assembly keeps them. */
 #define TC_ROUNDS_48_TO_55 0x80000000u

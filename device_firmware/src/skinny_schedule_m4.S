@@ -94,8 +94,14 @@
   .endif
 .endm
 
-/* Writes a pair, and every eighth one after it. */
+/* Writes a pair, and every eighth one after it. A pass of only eight pairs has no base. */
 .macro add_pair pair, q0, q1, q2, q3
+  .if PAIRS == 8
+    str     \q0, [r0, #16 * \pair]
+    str     \q1, [r0, #16 * \pair + 4]
+    str     \q2, [r0, #16 * \pair + 8]
+    str     \q3, [r0, #16 * \pair + 12]
+  .else
     ldr     r10, [r1, #16 * \pair]
     ldr     r11, [r1, #16 * \pair + 4]
     ldr     r12, [r1, #16 * \pair + 8]
@@ -108,6 +114,7 @@
     str     r11, [r0, #16 * \pair + 4]
     str     r12, [r0, #16 * \pair + 8]
     str     lr, [r0, #16 * \pair + 12]
+  .endif
   .if \pair + 8 < PAIRS
     .if \pair + 8 >= 38
     bcc     2f
@@ -189,8 +196,62 @@
 PASS(tc_skinny64_add_tk1, 1, 4, 20)
 PASS(tc_skinny64_add_tk2, 2, 4, 20)
 PASS(tc_skinny64_add_tk3, 3, 4, 20)
+PASS(tc_skinny64_slice_tk3, 3, 4, 8) /* for tc_skinny64_fork */
 PASS(tc_skinny128_add_tk1, 1, 8, 44)
 PASS(tc_skinny128_add_tk2, 2, 8, 44)
 PASS(tc_skinny128_add_tk3, 3, 8, 44)
+
+/* ---- The round keys of skinny_wide64.c, which explains their form -------------------------------
+ *
+ *   r0, r1   out and the key's rows    r2, r3   the tweak's rows    r4, r5   their sums
+ */
+
+/* Bit j of row 0 or 1 in the even or odd round, over whole bytes. lr is 0x01010101. */
+.macro spread sum, pair, odd, row, j
+  .set BIT, 24 * \row + 4 * \odd + (\pair + \j) % 4
+  .if BIT
+    and     r12, lr, \sum, ror #BIT
+  .else
+    and     r12, lr, \sum
+  .endif
+    rsb     r12, r12, r12, lsl #8
+    str     r12, [r0, #64 * \pair + 32 * \odd + 16 * \row + 4 * \j]
+.endm
+
+.macro step_in_place x, pair
+    and     r12, \x, #0x11111111 << ((\pair + 3) % 4)
+    eor     \x, \x, r12, ror #((\pair + 3) % 4 - \pair) & 31
+.endm
+
+.macro spread_pair pair, upper, lower
+    ldrd    r4, r5, [r1], #8
+    eors    r4, \upper
+    eors    r5, \lower
+  .irp j, 0, 1, 2, 3
+    spread  r4, \pair, 0, 0, \j
+    spread  r5, \pair, 0, 1, \j
+    spread  r4, \pair, 1, 0, \j
+    spread  r5, \pair, 1, 1, \j
+  .endr
+    two_rounds_on \upper, \lower
+    step_in_place \upper, \pair
+    step_in_place \lower, \pair
+.endm
+
+TC_FUNCTION(tc_skinny64_spread_keys)
+  .set TK, 1                                /* two_rounds_on only permutes */
+    push    {r4-r6, r10, lr}
+    mov     lr, #0x01010101
+    add     r6, r1, #20 * 8
+    .balign 4
+0:  spread_pair 0, r2, r3
+    spread_pair 1, r3, r2
+    spread_pair 2, r2, r3
+    spread_pair 3, r3, r2
+    add     r0, r0, #4 * 64
+    cmp     r1, r6
+    bne     0b
+    pop     {r4-r6, r10, pc}
+TC_END(tc_skinny64_spread_keys)
 
 #endif

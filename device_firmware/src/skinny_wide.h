@@ -11,7 +11,7 @@
 #ifndef TC_SKINNY_WIDE_H
 #define TC_SKINNY_WIDE_H
 
-#include "skinny_sliced.h"
+#include "skinny_schedule.h"
 
 #define TC_WIDE_BLOCKS 8
 
@@ -22,11 +22,19 @@ typedef struct {
     uint8_t in_keys; /* its value in the round keys given */
 } tc_counter;
 
-/* Encrypt `count` blocks. With 64-bit blocks, lane 0 of `keys` is used and the counter is in TK3.
- * 128-bit blocks start in round 0 or at the fork, and their `in_stride` is 16, or 0 to repeat one.
- */
-void tc_skinny64_wide(const tc_key_pair *keys, tc_counter counter, const uint8_t *in, uint8_t *out,
-                      size_t count);
+/* The key's part of SKINNY-64-192's round keys, from 20 pairs whose lanes are equal. */
+typedef struct {
+    tc_half pair[20];
+} tc_wide64_key;
+
+void tc_skinny64_wide_setup(tc_wide64_key *key, const tc_key_pair *pairs);
+
+/* Encrypts `count` blocks, from one to the next of which tweak[counter_at] grows by one. All of
+ * them and their ciphertexts are XORed into `sum`. */
+void tc_skinny64_wide(const tc_wide64_key *key, const uint8_t *tweak, size_t counter_at,
+                      const uint8_t *in, uint8_t *out, size_t count, uint8_t *sum);
+
+/* Encrypts `count` blocks from round 0 or from the fork. `in_stride` is 16, or 0 to repeat one. */
 void tc_skinny128_wide(const tc_key_pair *keys, unsigned first_round, unsigned end_round,
                        tc_counter counter, const uint8_t *in, size_t in_stride, uint8_t *out,
                        size_t count);

@@ -22,7 +22,7 @@ static int differ(const uint8_t *a, const uint8_t *b, size_t size) {
 }
 
 typedef struct {
-    TC_STORAGE(key, TC_FORKSKINNY_128_384_STORAGE);
+    TC_STORAGE(key, TC_FORKSKINNY_64_192_STORAGE); /* the largest */
     uint8_t secret[16], tweak[32], carry[16], sum[16], in[MOST_BYTES];
 } inputs;
 
@@ -86,6 +86,30 @@ static int fork_runs_differ(const tc_forkcipher *cipher, uint32_t *seed) {
     return 0;
 }
 
+/* In place, at every count. The small profile has no such call. */
+static int summed_runs_differ(const tc_forkcipher *cipher, uint32_t *seed) {
+#ifdef TC_PROFILE_SMALL
+    (void)cipher, (void)seed;
+#else
+    const size_t n = cipher->block_bytes, last = cipher->tweak_bytes - 1u;
+    inputs x;
+    uint8_t run[MOST_BYTES], sum[16];
+    for (size_t count = 1; cipher->summed_run && count <= MOST_BLOCKS; count++) {
+        draw_inputs(seed, &x, last, count);
+        cipher->setup(x.key, x.secret);
+        cipher->forward_run(x.key, x.tweak, x.in, run, count);
+        for (size_t j = 0; j < n; j++)
+            sum[j] = x.sum[j];
+        for (size_t j = 0; j < count * n; j++)
+            sum[j % n] ^= x.in[j] ^ run[j];
+        cipher->summed_run(x.key, x.tweak, x.in, x.in, count, x.sum);
+        if (differ(x.in, run, count * n) || differ(x.sum, sum, n))
+            return 1;
+    }
+#endif
+    return 0;
+}
+
 /* Zero, or a bit for each cipher that failed. */
 int check_kernels(void) {
     const tc_tbc *const ciphers[] = {&tc_skinny_64_192, &tc_skinny_128_256, &tc_skinny_128_384};
@@ -96,6 +120,7 @@ int check_kernels(void) {
     for (int i = 0; i < 3; i++) {
         failed |= counted_runs_differ(ciphers[i], &seed) << i;
         failed |= fork_runs_differ(forks[i], &seed) << (3 + i);
+        failed |= summed_runs_differ(forks[i], &seed) << (6 + i);
     }
     return failed;
 }

@@ -2,7 +2,8 @@
 #ifndef TC_SKINNY_SCHEMES_H
 #define TC_SKINNY_SCHEMES_H
 
-/* An expanded cipher key: the key itself or, in the fast profile, its part of each round key. */
+/* An expanded cipher key: the key itself or, in the fast profile, its part of each round key.
+ * ForkSkinny-64-192 keeps it for two legs, for two blocks and, in half the room, for eight. */
 #ifdef TC_PROFILE_SMALL
 #define TC_SKINNY_STORAGE(rounds) 16
 #else
@@ -11,7 +12,7 @@
 #define TC_SKINNY_64_192_STORAGE TC_SKINNY_STORAGE(40)
 #define TC_SKINNY_128_256_STORAGE TC_SKINNY_STORAGE(48)
 #define TC_SKINNY_128_384_STORAGE TC_SKINNY_STORAGE(56)
-#define TC_FORKSKINNY_64_192_STORAGE TC_SKINNY_STORAGE(2 * 40)
+#define TC_FORKSKINNY_64_192_STORAGE TC_SKINNY_STORAGE(2 * 40 + 40 / 2)
 #define TC_FORKSKINNY_128_256_STORAGE TC_SKINNY_STORAGE(76)
 #define TC_FORKSKINNY_128_384_STORAGE TC_SKINNY_STORAGE(88)
 
