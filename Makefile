@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest -q
 SLOW := mpspdz qemu system docker
 C_FILES = $(shell find device_firmware harness tests -name build -prune -o -name '*.[ch]' -print)
 
-.PHONY: demo install test test-all $(SLOW:%=test-%) lint format results
+.PHONY: demo install test test-all $(SLOW:%=test-%) lint format
 
 demo: install
 	$(BIN)/transcipher demo

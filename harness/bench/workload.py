@@ -33,7 +33,7 @@ def messages(point: Point, seed: int = 0) -> Iterator[Record]:
 def runs(point: Point, keys: KeyFile, seed: int = 0) -> Iterator[list[Record]]:
     """The protected records, cut as the protocol cuts them into runs."""
     lines = (Line(0, message.device, message) for message in messages(point, seed))
-    size = PROTOCOLS[point.protocol].chunk_for([SCHEMES[point.scheme]], point.representation)
+    size = PROTOCOLS[point.protocol].chunk_for([SCHEMES[point.scheme]], point.representation, point.optimize)
     for chunk in chunked(lines, size):
         yield clear.protect([line.record for line in chunk if line.record], keys.keys)
 

@@ -28,7 +28,7 @@ def local_parties(
 
     with ExitStack() as stack:
         chosen = protocol_named(protocol)
-        cluster = stack.enter_context(Cluster(local_hosts(shares), chosen, timeout=timeout))
+        cluster = stack.enter_context(Cluster(local_hosts(shares), chosen, timeout=timeout, fork=True))
         refuse_insecure((holder.scheme for holder in cluster.sharing.holders.values()), allow_insecure)
         chosen.check_any_scheme(device_schemes(cluster))
         file = stack.enter_context(stats_file.open("w")) if stats_file else None  # fails before the work, not after

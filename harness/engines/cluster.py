@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
 from harness import limits
+from harness.engines.forking import ForkedWorker
 from harness.engines.job import DEFAULT_TIMEOUT, Address, Heartbeat, Job, Report
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.party import prepare
@@ -84,10 +85,13 @@ class Cluster:
         timeout: float = DEFAULT_TIMEOUT,
         route: Route | None = None,
         tls: bool = True,
+        fork: bool = False,
     ) -> None:
+        """With `fork`, local parties start as copies of this process, so it must have no secret and no thread."""
+        self._fork = fork and sys.platform == "linux"
         self.protocol, self.timeout = protocol, timeout
         self._hosts, self._route, self._tls = hosts, route, tls
-        self.processes: list[subprocess.Popen[bytes]] = []
+        self.processes: list[subprocess.Popen[bytes] | ForkedWorker] = []
         self._mail: list[queue.SimpleQueue[bytes | None]] = []
         self._inbox: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
 
@@ -97,7 +101,9 @@ class Cluster:
         self._scratch = tempfile.mkdtemp(prefix="transcipher-")  # the parties' too, in case one is killed
         try:
             for host in self._hosts:
-                self._start(host)
+                self.processes.append(ForkedWorker(self._scratch) if self._fork else self._spawn(host))
+            for number in range(len(self.processes)):
+                self._attend(number)
             greetings = [partial(Worker.greet, share_file=h.share_file, host=h.address) for h in self._hosts]
             hellos = self.ask_each(greetings, patience=max(self.timeout, DEFAULT_TIMEOUT))
             self.sharing = _common_sharing(self._hosts, hellos)
@@ -120,13 +126,14 @@ class Cluster:
                 process.wait()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _start(self, host: Host) -> None:
+    def _spawn(self, host: Host) -> subprocess.Popen[bytes]:
         # BLAS threads are of no use here, and starting them is a good part of a short run.
         environment = os.environ | {"TMPDIR": self._scratch, "OPENBLAS_NUM_THREADS": "1"}
         pipe = subprocess.PIPE
-        process = subprocess.Popen(host.command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
-        number, mail = len(self.processes), queue.SimpleQueue[bytes | None]()
-        self.processes.append(process)
+        return subprocess.Popen(host.command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
+
+    def _attend(self, number: int) -> None:
+        process, mail = self.processes[number], queue.SimpleQueue[bytes | None]()
         self._mail.append(mail)
 
         def write() -> None:
