@@ -53,7 +53,10 @@ class _Writer:
         self.certificate = b""
 
     def password(self, user: str) -> str:
-        return self.dealer.derive("password", user)
+        """The owner's login has a fixed name, so its password follows the owner's key."""
+        return self.dealer.derive(
+            "password", f"{user} {self.dealer.key_id(self.spec.owner)}" if user == "owner" else user
+        )
 
     def broker(self) -> None:
         if self.spec.broker:
@@ -120,7 +123,7 @@ class _Writer:
 
     def owner(self) -> None:
         directory = self.root / "owner"
-        write_secret(directory / "keys.jsonl", _only(self.dealer.keys, self.dealer.named("owner")).dumps())
+        write_secret(directory / "keys.jsonl", _only(self.dealer.keys, [self.spec.owner]).dumps())
         if self.spec.broker:
             config = {"keys": "keys.jsonl", "results": "results", "listen": self.spec.viewer}
             _write_yaml(directory / "owner.yaml", config | self.login(directory))
@@ -149,8 +152,6 @@ class _Writer:
 def _check(dealer: Dealer) -> None:
     protocol = protocol_named(dealer.spec.protocol)
     protocol.check_parties(len(dealer.spec.parties))
-    if protocol.domain == "garbled" and any(_interface(split_address(a)[0]) == "0.0.0.0" for a in dealer.spec.parties):
-        raise UserError(f"{protocol.name} has no TLS, so it runs on loopback only; choose another protocol")
     for scheme in sorted({holder.scheme for holder in dealer.keys.holders.values()}):
         protocol.check_scheme(SCHEMES[scheme], "bits")
     if dealer.spec.owner not in dealer.named("owner"):

@@ -19,6 +19,7 @@ from harness.service.log import log
 from harness.service.mqtt import Login, Session
 from harness.service.web import health_page, json_page, serving
 
+_MOST_UNREADABLE = 100  # kept in case the key is at fault, but a dishonest party must not fill the disk
 _SHOWN = 60  # results
 
 
@@ -65,8 +66,10 @@ class Inbox:
         try:
             result = _result(unseal(sealed, self._keys), time.time())
         except UserError as error:
-            self._keep(name := f"unreadable-{digest.hex()[:32]}", sealed)
-            log("result_unreadable", "warning", file=f"{name}.sealed", reason=str(error))
+            name = f"unreadable-{digest.hex()[:32]}"
+            if has_room := len(list(self._directory.glob("unreadable-*"))) < _MOST_UNREADABLE:
+                self._keep(name, sealed)
+            log("result_unreadable", "warning", file=f"{name}.sealed" if has_room else None, reason=str(error))
             return None
         if not self._keep(f"batch-{result.number:010}-{result.opened.header.batch[:32]}", sealed):
             return None

@@ -7,6 +7,7 @@ import threading
 from contextlib import ExitStack, closing
 from typing import Protocol
 
+from harness.engines.party import engine_warnings
 from harness.engines.tls import Identity
 from harness.service.compute import Engine, Setting
 from harness.service.config import PartyConfig, split_address
@@ -85,6 +86,8 @@ async def _serve(terms: Terms, store: Store, resources: ExitStack) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
     log("started", party=terms.party, engine=terms.protocol.describe(len(addresses)), ledger=config.ledger)
+    for warning in engine_warnings(terms.protocol):
+        log("engine_warning", "warning", reason=warning)
     protocol, waiting = asyncio.create_task(rounds.run()), asyncio.create_task(signalled.wait())
     carriers = [asyncio.create_task(asyncio.to_thread(link.run)) for link in links]
     try:

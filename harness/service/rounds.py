@@ -16,6 +16,7 @@ from harness.service.log import Condition, log
 from harness.service.peers import Mesh
 from harness.service.store import Pinned, StorageError, Store
 from harness.service.terms import Terms
+from mpc_programs.decryption import KEY_CHECK_FAILED
 
 T = TypeVar("T")
 
@@ -75,6 +76,9 @@ class Rounds:
 
     async def round(self) -> bool:
         """Returns whether there was a batch."""
+        sharing = self._terms.settings["sharing"]
+        if self._store.distrusts(sharing):
+            raise EngineError("a key check has failed, and each retry would be another guess; share the keys again")
         number = await self._next_number()
         if not (number and (batch := await self._gather(number))):
             return False
@@ -87,9 +91,11 @@ class Rounds:
             self._store.pin(batch)
             log("batch_begun", batch=number, records=len(batch.entries))
             result = await self._watched(self._engine.run())
-            first = self._store.commit(batch, result.valid, result.counted, result.sealed)
+            first = self._store.commit(batch, result.valid, result.counted, result.sealed, self._terms.smallest_group)
         except (EngineError, UserError) as error:
             self.aborts += 1
+            if KEY_CHECK_FAILED in str(error):
+                self._store.distrust(sharing)
             self.computation.problem = f"batch {number}: {error}"
             log("batch_aborted", "error", batch=number, reason=str(error))
             raise

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -193,8 +194,8 @@ class Store:
                 {"now": now, "smallest": smallest_group, "most": batching.records, **dict(batching)},
             ).fetchall()
             if not ripe and self._rows("queue") >= self._limits.queue:  # no group can grow, so waiting is useless
-                query = "SELECT grp, count(*) FROM queue GROUP BY grp ORDER BY count(*) < ?, min(id) LIMIT 1"
-                ripe = db.execute(query, [smallest_group]).fetchall()
+                query = "SELECT grp, count(*) FROM queue GROUP BY grp ORDER BY count(*) < ?, min(id) LIMIT ?"
+                ripe = db.execute(query, [smallest_group, batching.records]).fetchall()
             bodies: list[bytes] = []
             for group, size in ripe:
                 if bodies and len(bodies) + size > batching.records:
@@ -232,16 +233,30 @@ class Store:
             if db.execute("SELECT digest FROM batches WHERE number = ?", [batch.number]).fetchone()[0] != batch.digest:
                 raise EngineError(f"batch {batch.number} is pinned with other content")
 
-    def commit(self, batch: Batch, valid: Sequence[bool], counted: Sequence[bool], sealed: bytes) -> bool:
-        """Applies this party's own verdicts to a pinned batch. Returns False, and changes nothing, the second time."""
+    def commit(
+        self, batch: Batch, valid: Sequence[bool], counted: Sequence[bool], sealed: bytes, smallest_group: int = 1
+    ) -> bool:
+        """Applies this party's own verdicts to a pinned batch. Returns False, and changes nothing, the second time.
+
+        A group that only forgeries or copies made look large enough was withheld. Its records go on waiting.
+        """
+        offered = Counter(entry.group for entry in batch.entries)
+        genuine = Counter(entry.group for entry in compress(batch.entries, counted))
+        early = {group for group, size in offered.items() if genuine[group] < smallest_group <= size}
+        outcomes = [
+            (entry, is_valid, is_counted)
+            for entry, is_valid, is_counted in zip(batch.entries, valid, counted, strict=True)
+            if not (is_counted and entry.group in early)
+        ]
+        spent = sum(is_counted for _, _, is_counted in outcomes)
         with self._transaction() as db:
             query = "UPDATE batches SET done = 1 WHERE number = ? AND digest = ? AND NOT done"
             if not db.execute(query, [batch.number, batch.digest]).rowcount:
                 return False
             db.execute("DELETE FROM batches WHERE number < ?", [batch.number - 1])
-            db.executemany("DELETE FROM queue WHERE body = ? AND slot = ?", (entry[:2] for entry in batch.entries))
+            db.executemany("DELETE FROM queue WHERE body = ? AND slot = ?", (entry[:2] for entry, _, _ in outcomes))
             refusals: list[Refusal] = []
-            for entry, is_valid, is_counted in zip(batch.entries, valid, counted, strict=True):
+            for entry, is_valid, is_counted in outcomes:
                 if is_counted:
                     db.execute("INSERT INTO used VALUES (?)", [entry.slot])
                     rivals = db.execute("SELECT body FROM queue WHERE slot = ?", [entry.slot])
@@ -252,10 +267,18 @@ class Store:
                 else:
                     refusals.append(Refusal("wrong_tag", "the tag is wrong", entry.body))
             self._set_aside(refusals)
-            self._count(batches=1, counted=sum(counted))
-            if any(counted):
+            self._count(batches=1, counted=spent)
+            if spent:
                 db.execute("INSERT INTO outbox VALUES (?, ?)", [batch.number, sealed])
             return True
+
+    def distrust(self, sharing: str) -> None:
+        with self._transaction() as db:
+            db.execute("INSERT OR REPLACE INTO settings VALUES ('distrusted', ?)", [sharing])
+
+    def distrusts(self, sharing: str) -> bool:
+        with self._transaction():
+            return self._setting("distrusted") == sharing
 
     def next_result(self) -> tuple[int, bytes] | None:
         with self._transaction() as db:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.analysis.sealed import COUNTER_BYTES
 from harness.analysis.spec import Analysis
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.protocols import protocol_named
@@ -17,6 +18,7 @@ from harness.names import quoted
 from harness.service.config import PartyConfig
 from harness.service.entries import EXCERPT_BYTES, Batch, Entry, Kind, Refusal, digest_of
 from mpc_programs.analysis.quantities import slot_bytes
+from mpc_programs.analysis.sealing import PART_BYTES
 from mpc_programs.schemes import SCHEMES
 
 _KEY_TAG_BYTES = 12
@@ -48,8 +50,10 @@ class Terms:
             name: digest_of(name.encode(), holder.scheme.encode(), ids.get(name, "").encode())[:_KEY_TAG_BYTES]
             for name, holder in self._holders.items()
         }
-        per_run = self.protocol.chunk_bytes // (32 + self.analysis.message_bytes)
-        per_result = _RESULT_BYTES // (parties * slot_bytes(self.analysis.quantities, 20))
+        chunk = self.protocol.chunk_for(SCHEMES[holder.scheme] for holder in self._holders.values())
+        per_run = chunk // (32 + self.analysis.message_bytes)
+        sealable = PART_BYTES << 8 * (SCHEMES[owner.scheme].nonce_bytes - COUNTER_BYTES)
+        per_result = min(_RESULT_BYTES, sealable) // (parties * slot_bytes(self.analysis.quantities, 20))
         most = max(1, min(config.batch.records, per_run, per_result))
         self.batching = config.batch.model_copy(update={"records": most})
         self.settings = {  # the parties work together only if these are equal

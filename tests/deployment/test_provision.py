@@ -136,3 +136,12 @@ def test_an_example_deploys_and_is_never_overwritten(tmp_path, example):
     before = files(tmp_path)
     assert "is not empty" in transcipher("deploy", "init", example, "--out", tmp_path, status=2).stderr
     assert files(tmp_path) == before
+
+
+def test_a_new_owner_gets_neither_the_key_nor_the_login_of_the_old_one(tmp_path):
+    broker = "127.0.0.1:1"
+    deploy(tmp_path, broker=broker)
+    password = (tmp_path / "owner/broker.password").read_text()
+    provision.update(Spec.model_validate(description(broker=broker, owner="successor")), tmp_path)
+    assert list(read_keys(tmp_path / "owner/keys.jsonl").keys) == ["successor"]
+    assert (tmp_path / "owner/broker.password").read_text() != password

@@ -31,6 +31,10 @@ def test_an_altered_key_share_publishes_nothing(tmp_path):
         spool(tmp_path, "party-0", ledger.more(1))
         local.start_all()
         expect_aborts(local, "key")
+        local.wait(
+            "a refusal to retry",
+            lambda: "share the keys again" in str([local.page(p, "/health") for p in local.parties]),
+        )
 
 
 def test_altered_traffic_publishes_nothing_and_loses_nothing(tmp_path):

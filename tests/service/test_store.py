@@ -105,3 +105,20 @@ def test_a_database_serves_one_process_one_party_and_one_version(store, tmp_path
     path.write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match="cannot use"):
         Store(path, "party 0", Limits())
+
+
+def test_forgeries_cannot_use_up_the_records_of_a_small_group(store):
+    entries = [entry(1), entry(2, "forged"), entry(3, "forged")]
+    store.receive(entries)
+    assert len(store.due(NOW, 3)) == 3
+    store.pin(batch := Batch(1, b"1", entries))
+    store.commit(batch, [True, False, False], [True, False, False], b"sealed", smallest_group=3)
+    assert (store.figures()["queue"], store.figures()["counted"], store.next_result()) == (1, 0, None)
+    assert store.due(NOW, 3) == []
+    store.receive([entry(2), entry(3)])
+    assert store.due(NOW, 3) == [b"1", b"2", b"3"]
+
+
+def test_a_queue_full_of_small_groups_drains_in_one_batch(store):
+    store.receive(entry(slot, group=str(slot)) for slot in range(6))
+    assert len(store.due(NOW, 3)) == 6
