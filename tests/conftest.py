@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 from harness.engines.mpspdz.installation import Installation
 from harness.errors import UserError
+
+# A background job ignores Ctrl-C, and the commands whose reaction to it is tested would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -19,7 +19,7 @@ class _Register(Tape.Register):  # type: ignore[misc]
     """One mention of a register. The compiler takes a second write to the same object for a mistake, and the
     constructor of its own class, which prepares for allocation, would be most of the time to compile."""
 
-    __slots__ = ("i",)
+    i = 0  # a plain attribute, in place of a property
     n = unit = WORD  # the checks of the bit instructions ask for these
     vector = duplicates = ()
     caller = None

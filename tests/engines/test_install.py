@@ -9,6 +9,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from harness.engines.mpspdz.install import install
+from harness.errors import UserError
 from tests.support import transcipher
 
 RELEASE = {
@@ -75,3 +77,14 @@ def test_a_bad_archive_leaves_nothing(tmp_path, home, mp_spdz, files, right_dige
     assert cause in done.stderr
     assert list(home.parent.iterdir()) == []
     assert "mp-spdz install" in mp_spdz("check", status=2).stderr
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_unpacking_is_as_safe_on_a_python_without_tar_filters(tmp_path, home, monkeypatch):
+    monkeypatch.delattr(tarfile, "data_filter", raising=False)
+    monkeypatch.setattr(tarfile.TarFile, "extraction_filter", staticmethod(lambda member, _: member), raising=False)
+    archive = tmp_path / "release.tar.xz"
+    with pytest.raises(UserError, match="outside"):
+        install(archive, archive_of(archive, RELEASE | {"../../out": b""}), home, print)
+    install(archive, archive_of(archive, RELEASE), home, print)
+    assert (home / "compile.py").exists()

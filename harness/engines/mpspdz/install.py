@@ -2,6 +2,7 @@
 
 import hashlib
 import http.client
+import os
 import platform
 import tarfile
 import tempfile
@@ -36,12 +37,22 @@ def _download(url: str, path: Path, progress: Progress) -> None:
         raise EngineError(f"cannot download {url}: {error}; fetch it elsewhere and pass --archive") from None
 
 
+def _harmless(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    paths = Path(member.name), Path(member.linkname)
+    if member.isdev() or any(path.is_absolute() or ".." in path.parts for path in paths):
+        raise tarfile.TarError(f"{member.name!r} leads outside the installation")
+    member.mode, member.uid, member.gid = member.mode & 0o755, os.getuid(), os.getgid()
+    member.uname = member.gname = ""
+    return member
+
+
 def _unpack(archive: Path, directory: Path) -> Path:
-    if not hasattr(tarfile, "data_filter"):
-        raise UserError("unpacking an archive safely needs Python 3.11.4 or newer")
     try:
         with tarfile.open(archive) as contents:
-            contents.extractall(directory, filter="data")
+            if hasattr(tarfile, "data_filter"):
+                contents.extractall(directory, filter="data")
+            else:  # before Python 3.11.4, as in Debian 12
+                contents.extractall(directory, map(_harmless, contents))
     except (tarfile.TarError, EOFError) as error:
         raise UserError(f"cannot unpack {archive.name}: {str(error).splitlines()[0]}") from None
     roots = [path.parent for path in directory.glob("*/compile.py") if any(path.parent.glob("bin/*/*-party.x"))]

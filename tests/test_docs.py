@@ -1,0 +1,63 @@
+"""The manual against the product. In a page, the lines of ```console blocks that start with "$ " are run in order."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import limits
+from tests.support import transcipher
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def transcript(page):
+    """(command, the lines shown under it), with continuation lines joined."""
+    steps = []
+    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        for part in re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+            command, *shown = part.splitlines()
+            steps.append((command, shown))
+    return steps
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if transcript(page)], ids=lambda page: page.name)
+def test_commands_run_and_print_what_is_shown(tmp_path, page):
+    for name in ("configs", "examples"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for command, shown in transcript(page):
+        shell = ["bash", "-o", "pipefail", "-c", command]
+        done = subprocess.run(shell, cwd=tmp_path, env=environment, capture_output=True, text=True, input="")
+        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        for line in shown:
+            pattern = ".*".join(map(re.escape, line.strip().split("...")))
+            assert re.search(pattern, done.stdout + done.stderr), f"{command} did not print {line}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_every_command_is_documented():
+    listing = transcipher("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    commands = re.findall(r"^  (\S+)", listing, re.MULTILINE)
+    reference = (ROOT / "docs/commands.md").read_text()
+    assert len(commands) > 10
+    assert [command for command in commands if f"`{command}" not in reference] == []
+
+
+def test_every_limit_is_documented():
+    page = (ROOT / "docs/formats.md").read_text()
+    assert [name for name, value in vars(limits).items() if name.isupper() and f"| {value:,} " not in page] == []

@@ -1,0 +1,105 @@
+"""Installation from a wheel and from a git URL, used outside the checkout by a user who is not root."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.engines.mpspdz.installation import home
+from tests.support import parse_lines, write_lines
+
+pytestmark = pytest.mark.system
+
+ROOT = Path(__file__).parents[1]
+SCHEME = "jolteon-forkskinny-64-192"
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+class Installed:
+    def __init__(self, place):
+        self.place, self.work = place, place / "my work"
+        call(sys.executable, "-m", "venv", place / "venv")
+        self.work.mkdir()
+        self.user = {}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self.work, nobody.pw_uid, nobody.pw_gid)
+            self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+    def install(self, requirement):
+        call(self.place / "venv/bin/python", "-m", "pip", "install", "--quiet", requirement, umask=0o022)
+
+    def run(self, *arguments, into=None, status=0, **variables):
+        environment = {"PATH": os.defpath, "HOME": str(self.work), "MP_SPDZ_HOME": str(home().resolve()), **variables}
+        command = [self.place / "venv/bin/transcipher", *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.work, env=environment, capture_output=True, text=True, **self.user)
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        if into:
+            (self.work / into).write_text(done.stdout)
+        return done
+
+    def prepare(self):
+        self.run("keygen", "--scheme", SCHEME, "--device", "meter", into="keys")
+        self.run("share", "keys", "--parties", 3, "--out", "shares")
+        write_lines(self.work / "messages", [{"device": "meter", "message": "c0ffee"}])
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request):
+    if not (shutil.which("git") and (ROOT / ".git").exists()):
+        pytest.skip("needs git and a checkout")
+    with tempfile.TemporaryDirectory() as name:  # pytest's own directories are closed to other users
+        place = Path(name)
+        place.chmod(0o755)
+        if request.param == "wheel":
+            call(sys.executable, "-m", "build", "--outdir", place, ROOT)  # by way of the source distribution
+            source = next(place.glob("*.whl")).as_uri()
+        else:
+            source = f"git+{ROOT.as_uri()}"
+        installation = Installed(place)
+        installation.install(f"transcipher @ {source}")
+        installation.prepare()
+        installation.without_extras = [
+            installation.run(*command, status=2).stderr
+            for command in (["encrypt", "messages", "--keys", "keys", "--on", "m4"], ["report", "."])
+        ]
+        installation.install(f"transcipher[all] @ {source}")
+        yield installation
+
+
+def test_a_missing_extra_names_the_command_that_installs_it(installed):
+    for message, extra in zip(installed.without_extras, ("device", "report"), strict=True):
+        assert "pip install" in message and f"[{extra}]" in message
+
+
+@pytest.mark.parametrize("protocol", ["embedded", "replicated-ring"])
+def test_encrypt_on_the_m4_and_decrypt(installed, protocol):
+    if protocol != "embedded" and not (home() / "compile.py").exists():
+        pytest.skip(f"needs MP-SPDZ at {home()}")
+    done = installed.run(
+        "encrypt", "messages", "--keys", "keys", "--on", "m4", into="records", TRANSCIPHER_ARM_COMPILER="zig"
+    )
+    assert parse_lines(done.stdout)[0]["cycles"] > 0
+    done = installed.run("decrypt", "records", "--shares", "shares", "--protocol", protocol, "--reveal")
+    assert parse_lines(done.stdout) == [{"device": "meter", "valid": True, "message": "c0ffee"}]
+
+
+def test_the_demo(installed):
+    done = installed.run("demo")
+    assert "accepted" in done.stdout + done.stderr
+
+
+def test_a_shipped_benchmark(installed):
+    installed.run("bench", "configs/quick.yaml", "--out", "quick")
+    installed.run("report", "quick")
+    assert list((installed.work / "quick").rglob("*.png"))
