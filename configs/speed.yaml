@@ -5,10 +5,10 @@ sweeps:
   - name: mascot  # bits against cells
     protocol: mascot
     representation: [cells, bits]
-    batch: 10
+    batch: 100
     devices: 1
     repetitions: 1
-    full: {batch: 100, timeout: 3600}
+    timeout: 3600
 
   - name: rounds
     scheme: [jolteon-forkskinny-64-192, jolteon-forkskinny-128-256]

@@ -54,6 +54,7 @@ def sweep(config: BenchConfig, points: Sequence[Point], out: Path, retry: bool, 
                 say(PROTOCOLS[protocol].describe(parties))
             hosts = [ssh.describe(host) for host in dict.fromkeys(host for point in todo for host in point.hosts)]
             run = {"started": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", "machine": manifest.machine(), "hosts": hosts}
+            run["sweeps"] = list(dict.fromkeys(point.sweep for point in todo if point.uses_engine))
             private = {"hosts": True, "sweeps": {"__all__": {"full"}}}
             store.begin(config.model_dump(mode="json", exclude_unset=True, exclude=private), run)  # type: ignore[arg-type]
         started, numbers = time.monotonic(), iter(range(len(points) - len(todo) + 1, len(points) + 1))

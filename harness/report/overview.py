@@ -33,6 +33,20 @@ def engines_of(results: Results, protocols: list[str]) -> str:
     return listed(embedded + [engine_note(results) or "MP-SPDZ"] * bool(set(protocols) - {"embedded"}))
 
 
+def _builds(results: Results) -> list[str]:
+    """A note on each build of MP-SPDZ. Any but the most used one says which sweeps it ran."""
+    sweeps: dict[str, list[str]] = {}
+    for place, manifest in results.manifests.items():
+        for run in manifest["runs"]:
+            for build in filter(None, (machine["mp_spdz"] for machine in (run["machine"], *run["hosts"]))):
+                options = f" Build options: {'; '.join(build['build_options'])}." * bool(build["build_options"])
+                warnings = "".join(f" Note that {warning}." for warning in build["warnings"])
+                note = f"Engine: {engine_note(results)}.{options}{warnings}"
+                sweeps.setdefault(note, []).extend(f"{place}/{name}" for name in run.get("sweeps", []))
+    notes = sorted(sweeps, key=lambda note: -len(sweeps[note]))
+    return [escaped(note + f" This build ran {listed(sweeps[note])}." * bool(rank)) for rank, note in enumerate(notes)]
+
+
 def setting(results: Results, document: Document) -> None:
     document.heading("Benchmark results", 1)
     document.text("`transcipher report` wrote this page and its figures from these files.")
@@ -50,10 +64,7 @@ def setting(results: Results, document: Document) -> None:
     if engine["hosts"].isna().any():
         notes.append("Unless a row names hosts, all parties and the relay share one machine's cores.")
     if set(results.everything["protocol"]) - {"", "embedded"}:
-        for build in (machine["mp_spdz"] for machine in machines if machine["mp_spdz"]):
-            options = f" Build options: {escaped('; '.join(build['build_options']))}." * bool(build["build_options"])
-            warnings = "".join(f" Note that {escaped(warning)}." for warning in build["warnings"])
-            notes.append(f"Engine: {escaped(engine_note(results))}.{options}{warnings}")
+        notes += _builds(results)
     if len(engine):
         once = int((engine["repetitions"] == 1).sum())
         notes.append(
