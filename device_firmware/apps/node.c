@@ -15,8 +15,7 @@
 #define CIPHERTEXT_CAPACITY (16u * (READING_CAPACITY / 15u + 1u) + 1u)
 #define COUNTER_BYTES 6u
 
-/* Set in a nonce's first byte, so that a host counting up from zero under this key never meets it.
- */
+/* Set in a nonce's first byte, to keep it apart from those that a host counts under this key. */
 #define NODE_NONCE_MARK 0x80u
 
 static const tc_aead *const scheme = &NODE_SCHEME;
@@ -85,7 +84,7 @@ static enum refusal send_record(const struct frame *request) {
 
 int main(void) {
     static uint8_t buffer[FRAME_BYTES(TIME_BYTES + READING_CAPACITY)];
-    /* Once stopped, the node has no key, and answers everything with the reason. */
+    /* Once stopped, the node has no expanded key, and answers everything with the reason. */
     enum refusal stopped = load_identity();
     if (stopped == REFUSAL_NONE) {
         frame_send(FRAME_READY, 0, NULL, 0);

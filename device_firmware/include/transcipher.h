@@ -7,8 +7,8 @@
  *   - Unless it returns TC_OK, it has written nothing and changed no key or stream, with the
  *     one exception of tc_mac_finish_verify.
  *   - A data pointer may be NULL if its size is zero.
- *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. Any other overlap
- *     of message, ciphertext and tag is refused. Nonce and AD must lie outside the outputs.
+ *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. An AEAD output that
+ *     otherwise overlaps text or tag is refused. Nonce and AD must lie outside the outputs.
  *   - Keys and streams are handles on storage that the caller owns. Neither may be moved or copied.
  */
 #ifndef TRANSCIPHER_H
@@ -82,7 +82,8 @@ typedef struct tc_aead_stream {
     uint32_t ad_size, message_size;
 } tc_aead_stream;
 
-/* Expands `secret` into `storage`. The key is read-only from then on, so tasks may share it. */
+/* Expands `secret` into `storage`. The key is read-only from then on, so tasks may share it.
+ * Wipe a key before giving it another scheme or other storage: this call does not. */
 tc_status tc_aead_init(tc_aead_key *key, const tc_aead *scheme, void *storage, size_t storage_size,
                        const uint8_t *secret, size_t secret_size);
 
@@ -98,7 +99,8 @@ tc_status tc_aead_encrypt(const tc_aead_key *key, const uint8_t *nonce, size_t n
                           size_t message_size, uint8_t *ciphertext, size_t ciphertext_capacity,
                           uint8_t *tag, size_t tag_size);
 
-/* Writes the message only after the tag has been verified. `message_size` may be NULL. */
+/* Writes the message only after the tag has been verified. That takes two passes, between which
+ * nothing may change the inputs. `message_size` may be NULL. */
 tc_status tc_aead_decrypt(const tc_aead_key *key, const uint8_t *nonce, size_t nonce_size,
                           const uint8_t *ad, size_t ad_size, const uint8_t *ciphertext,
                           size_t ciphertext_size, const uint8_t *tag, size_t tag_size,
@@ -173,7 +175,7 @@ void tc_mac_abort(tc_mac_stream *stream);
 /* ---- Schemes -------------------------------------------------------------------------------- */
 
 /* The scheme "a-b" has the descriptor tc_a_b and the constants TC_A_B_KEY_STORAGE and, if it
- * streams, TC_A_B_STREAM_STORAGE. Each family lists its descriptors in two X-macros. */
+ * streams, TC_A_B_STREAM_STORAGE. Each family lists its descriptors in X-macros. */
 #include "tc/skinny_schemes.h"
 
 #include "tc/aes_schemes.h"

@@ -8,7 +8,7 @@
 static const uint32_t iv[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
                                0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
 
-/* Assembly on the Cortex-M4. */
+/* Assembly on the Cortex-M4, in the fast profile. */
 void tc_blake2s_compress(tc_blake2s *hash, uint32_t last, const uint32_t *initial);
 
 #if !TC_CORTEX_M4 || defined(TC_PROFILE_SMALL)

@@ -19,8 +19,7 @@
 #define TC_NOINLINE
 #endif
 
-/* Before a loop with constant bounds: the fast profile unrolls it, so that indices are constants.
- */
+/* Before a loop with constant bounds: the fast profile unrolls it, to make indices constant. */
 #if defined(TC_PROFILE_SMALL) || !defined(__OPTIMIZE__)
 #define TC_UNROLL
 #elif defined(__clang__)

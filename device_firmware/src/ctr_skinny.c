@@ -88,8 +88,7 @@ static tc_status release(const tc_aead_key *key, const tc_aead_input *in, uint8_
     return status;
 }
 
-/* ---- CTR-PMAC ---------------------------------------------------------------------------------
- */
+/* ---- CTR-PMAC -------------------------------------------------------------------------------- */
 
 /* The first tweak byte. A short last piece has its own, or it would collide with its padding. */
 typedef struct {
@@ -181,8 +180,7 @@ static tc_status pmac_decrypt(const tc_aead_key *key, const tc_aead_input *in, c
     return release(key, in, expected, tag, out);
 }
 
-/* ---- CTR-HtMAC --------------------------------------------------------------------------------
- */
+/* ---- CTR-HtMAC ------------------------------------------------------------------------------- */
 
 typedef struct {
     keystream stream;

@@ -1,8 +1,7 @@
 /* DarkSonic: a nonce-based chain of single legs, between two full forks. */
 #include "sonikku.h"
 
-/* nonce || message is cut into blocks, and ends in a tail that has no part for the cipher's input.
- */
+/* nonce || message is cut into blocks, and ends in a tail with no part for the cipher's input. */
 #define TAIL(n) ((n) + 15)
 #define BLOCK(n) ((n) + TAIL(n))
 

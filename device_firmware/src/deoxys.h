@@ -1,4 +1,4 @@
-/* Deoxys-BC-256 and -384 (Deoxys v1.41), forward only, with a 16-byte key as the first tweakey
+/* Deoxys-BC-256 and -384 (Deoxys v1.43), forward only, with a 16-byte key as the first tweakey
  * word: the tweak is TK1, or TK2 || TK1. */
 #ifndef TC_DEOXYS_H
 #define TC_DEOXYS_H

@@ -116,8 +116,7 @@ TC_INLINE void skip_leg(uint32_t words[4], unsigned word) {
     }
 }
 
-/* The cells of a tweakey word, as a schedule pass takes them. Without `lane1`, the lanes are legs.
- */
+/* A tweakey word's cells, as a schedule pass takes them. Without `lane1`, the lanes are legs. */
 TC_INLINE void interleave(uint8_t cells[16], const uint8_t *lane0, const uint8_t *lane1,
                           unsigned word) {
     uint32_t words[4];
@@ -173,8 +172,7 @@ TC_INLINE void run_legs(uint32_t state[4], const tc_key_pair *keys) {
     tc_skinny64_rounds(state, keys, TRUNK, ROUNDS);
 }
 
-/* ---- SKINNY -----------------------------------------------------------------------------------
- */
+/* ---- SKINNY ---------------------------------------------------------------------------------- */
 
 static void skinny_setup(void *key, const uint8_t *secret) {
     add_key(key, skinny_constants, secret, secret);
@@ -241,8 +239,7 @@ static void encrypt_run(const void *key, const uint8_t *tweak, size_t counter_at
 
 const tc_tbc tc_skinny_64_192 = {BLOCK, BLOCK, skinny_setup, encrypt, encrypt_run};
 
-/* ---- ForkSkinny -------------------------------------------------------------------------------
- */
+/* ---- ForkSkinny ------------------------------------------------------------------------------ */
 
 static void fork_setup(void *memory, const uint8_t *secret) {
     fork_key *key = memory;

@@ -20,8 +20,7 @@ TC_INLINE uint32_t tc_lfsr2_4_four_steps(uint32_t x) {
     return x ^ (x >> 3 & TC_NIBBLES);
 }
 
-/* One or two steps on 8-bit cells. Two are also one step on two 4-bit cells with interleaved bits.
- */
+/* One or two steps on 8-bit cells. Two are also one step on two interleaved 4-bit cells. */
 TC_INLINE uint32_t tc_lfsr2_8(uint32_t x, unsigned steps) {
     const uint32_t low = ((1u << steps) - 1) * TC_BYTES;
     return (x << steps & ~low) | ((x ^ x >> 2) >> (6 - steps) & low);

@@ -39,8 +39,7 @@ typedef void tc_schedule_pass(tc_key_pair *out, const tc_key_pair *base, const u
 tc_schedule_pass tc_skinny64_add_tk1, tc_skinny64_add_tk2, tc_skinny64_add_tk3;
 tc_schedule_pass tc_skinny128_add_tk1, tc_skinny128_add_tk2, tc_skinny128_add_tk3;
 
-/* ---- Round constants, sliced at compile time --------------------------------------------------
- */
+/* ---- Round constants, sliced at compile time ------------------------------------------------- */
 
 /* clang-format off */
 /* Four rounds at a time. */

@@ -37,8 +37,7 @@ TC_INLINE uint32_t gate(uint32_t x, uint32_t cells, unsigned to, unsigned a, uns
     return x ^ tc_rol32(x & x >> (a - b) & cells << b, to - b);
 }
 
-/* ---- 4-bit cells: a word is two rows ----------------------------------------------------------
- */
+/* ---- 4-bit cells: a word is two rows --------------------------------------------------------- */
 
 TC_INLINE uint32_t sbox4(uint32_t x) {
     x = gate(~x, TC_NIBBLES, 0, 3, 2);
@@ -75,8 +74,7 @@ TC_INLINE uint32_t round_key4(const variant *cipher, uint32_t rc, const volatile
     return tk[0] ^ tk[2] ^ tk[4] ^ rc << 28 ^ (rc >> 4) << 12 ^ (cipher->branch ? 0x00200000u : 0);
 }
 
-/* Volatile, or compilers hold the context in more registers than there are, and deepen the stack.
- */
+/* Volatile, or compilers hold the context in more registers than exist, and deepen the stack. */
 TC_INLINE void swap_halves4(volatile uint32_t *word, uint32_t top) {
     word[1] = word[0];
     word[0] = top;
@@ -115,8 +113,7 @@ static void inverse_rounds4(const variant *cipher, uint32_t *context, unsigned r
     } while (--rounds);
 }
 
-/* ---- 8-bit cells: a word is one row -----------------------------------------------------------
- */
+/* ---- 8-bit cells: a word is one row ---------------------------------------------------------- */
 
 TC_INLINE uint32_t move_bit(uint32_t x, unsigned from, unsigned to) {
     return tc_rol32(x & TC_BYTES << from, to - from);
@@ -201,8 +198,7 @@ static void inverse_rounds8(const variant *cipher, uint32_t *context, unsigned r
     } while (--rounds);
 }
 
-/* ---- The ciphers ------------------------------------------------------------------------------
- */
+/* ---- The ciphers ----------------------------------------------------------------------------- */
 
 static uint32_t *load(uint32_t *words, const uint8_t *bytes, size_t size) {
     for (size_t at = 0; at < size; at += 4)

@@ -101,8 +101,8 @@ static void rounds(uint32_t state[4][4], const wide_key *keys) {
     }
 }
 
-/* Two rows of every block. They come as words[block], with bits at 16 row + 4 (column ^ 1) + bit.
- */
+/* Two rows of every block. They come as words[block], with bits at
+ * 16 row + 4 (column ^ 1) + bit. */
 TC_INLINE void slice(uint32_t rows[2][4], const uint8_t *in, uint32_t flip) {
     uint32_t words[8];
     TC_UNROLL

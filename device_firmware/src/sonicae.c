@@ -61,8 +61,7 @@ static void finish_tag(const tc_aead_key *key, authenticator *state, const tc_ae
     tc_wipe(state, sizeof *state);
 }
 
-/* XORs the keystream into the piece of the text that starts at `at`, and returns that piece's size.
- */
+/* XORs the keystream into the piece of the text that starts at `at`, and returns its size. */
 static size_t crypt_piece(const tc_aead_key *key, const uint8_t *tag, const tc_aead_input *in,
                           size_t at, uint8_t *out) {
     const tc_forkcipher *cipher = ((const ciphers *)key->scheme->params)->fixed;

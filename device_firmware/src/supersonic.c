@@ -3,8 +3,7 @@
 
 TC_STATIC_ASSERT(sizeof(tc_supersonic) <= TC_SUPERSONIC_STREAM_STORAGE, supersonic_stream);
 
-/* Absorbs a block and, unless it is NULL, a second: the 64-bit kernel does two in the time of one.
- */
+/* Absorbs a block and, unless it is NULL, a second: the 64-bit kernel does both at once. */
 static void absorb(const tc_rekeyed_fork *cipher, const uint8_t *mask, tc_supersonic *state,
                    const uint8_t *first, const uint8_t *second) {
     const size_t n = cipher->block_bytes, size = TC_SKINNY_KEY_BYTES + n, count = second ? 2 : 1;

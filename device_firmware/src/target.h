@@ -1,4 +1,4 @@
-/* Whether the SKINNY and BLAKE2s assembly applies. For C and assembly files alike. */
+/* Whether the SKINNY, Ascon and BLAKE2s assembly applies. For C and assembly files alike. */
 #ifndef TC_TARGET_H
 #define TC_TARGET_H
 

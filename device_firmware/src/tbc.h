@@ -15,8 +15,8 @@ typedef struct {
                     size_t count);
 
     /* Consecutive blocks under one tweak, whose byte at `counter_at` grows by one from each block
-     * to the next and does not wrap. The tweak may be secret, except that `count` must not depend
-     * on it. Long runs are much faster than `encrypt`. */
+     * to the next and does not wrap. That byte must be public; the rest of the tweak may be secret.
+     * On SKINNY in the fast profile, long runs are much faster than `encrypt`. */
     void (*encrypt_run)(const void *key, const uint8_t *tweak, size_t counter_at, const uint8_t *in,
                         uint8_t *out, size_t count);
 } tc_tbc;
