@@ -21,8 +21,6 @@ from mpc_programs.schemes import SCHEMES
 
 Advance = Callable[[float], None]  # told of progress, in records
 
-WRONG_TAG = "the tag is wrong"
-
 
 def device_schemes(cluster: Cluster) -> list[Scheme]:
     """The schemes that records for this cluster can have."""

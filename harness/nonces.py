@@ -18,7 +18,7 @@ def counter_path(key_file: Path) -> Path:
     return key_file.with_name(f"{key_file.name}.nonces")
 
 
-def reserve(key_file: Path, count: int, *, follow_clock: bool = True) -> range:
+def reserve(key_file: Path, count: int) -> range:
     """Counter values that no other call gets, on this or any other process. They are on disk before they are used."""
     path = counter_path(key_file)
     try:
@@ -29,7 +29,7 @@ def reserve(key_file: Path, count: int, *, follow_clock: bool = True) -> range:
                 raise UserError(
                     f"the nonce counter {path} is damaged; make new keys, or delete it if the clock is right"
                 )
-            first = max(int(stored), int(time.time() * _NONCES_PER_SECOND) if follow_clock else 0)
+            first = max(int(stored), int(time.time() * _NONCES_PER_SECOND))
             values = range(first, first + count)
             if values.stop > _END:
                 raise UserError(f"the nonce counter {path} is exhausted; make new keys")

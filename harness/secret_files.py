@@ -1,11 +1,17 @@
 """Files that hold secrets."""
 
 import os
+import resource
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+
+def forbid_core_dumps() -> None:
+    """For a process that holds shares, and for its children."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 @contextmanager

@@ -38,14 +38,14 @@ KEYS: dict[Measure, tuple[str, ...]] = {
 _COMMON_KEYS = ("name", "measure", "timeout", "skip_unsupported", "full")
 
 
-def _listed(value: object) -> object:
+def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
 def _with_ranges(value: object) -> list[object]:
     """`1..128` stands for every number from 1 to 128."""
     found: list[object] = []
-    for item in value if isinstance(value, list) else [value]:
+    for item in _listed(value):
         if isinstance(item, str) and (ends := re.fullmatch(r"(\d{1,9})\.\.(\d{1,9})", item)):
             numbers = range(int(ends[1]), int(ends[2]) + 1)
             if not 0 < len(numbers) <= MOST_LENGTHS - len(found):

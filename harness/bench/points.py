@@ -13,7 +13,7 @@ from harness.device.sources import firmware_scheme, firmware_schemes
 from harness.engines.protocols import PROTOCOLS
 from harness.errors import UserError
 from harness.formats.keys import refuse_insecure, scheme_named
-from harness.formats.records import check_mpc_size
+from harness.formats.records import OVERHEAD_BYTES, check_mpc_size
 from harness.names import look_up
 from harness.network import DIRECT, PRESETS, Link
 from mpc_programs.circuit import Target
@@ -160,7 +160,7 @@ def _check_engine(point: Point) -> None:
         raise _Refused("parties", f"{protocol.name} takes {protocol.party_range} parties, not {point.parties}")
     _refusing("representation", protocol.target, point.representation)
     _refusing("scheme", protocol.check_scheme, SCHEMES[point.scheme], point.representation)
-    if point.batch * (32 + point.message_bytes + point.ad_bytes) > MOST_BATCH_BYTES:
+    if point.batch * (OVERHEAD_BYTES + point.message_bytes + point.ad_bytes) > MOST_BATCH_BYTES:
         raise _Refused("batch", f"a batch may hold {MOST_BATCH_BYTES} bytes at most")
     if point.hosts and len(point.hosts) < point.parties:
         raise _Refused("parties", f"{point.parties} parties need as many hosts, and there are {len(point.hosts)}")

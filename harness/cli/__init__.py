@@ -1,20 +1,49 @@
-"""The `transcipher` command. Each module of this package adds its commands to `app`."""
+"""The `transcipher` command. The modules that `_COMMANDS` names add their commands to `app`."""
 
 import importlib
 import os
-import pkgutil
 import sys
+
+from typer.models import CommandInfo
 
 from harness.cli.app import app
 from harness.errors import EngineError, UserError
 from harness.stopping import stop_on_signals
 
+# Each command's module, in the order of --help and of docs/commands.md. Typer lists groups of commands last.
+_COMMANDS = {
+    "demo": "demo",
+    "schemes": "catalogue",
+    "cost": "catalogue",
+    "keygen": "keys",
+    "share": "keys",
+    "import-vectors": "keys",
+    "encrypt": "encrypt",
+    "decrypt": "decrypt",
+    "tag": "encrypt",
+    "verify": "decrypt",
+    "analyze": "analysis",
+    "open": "analysis",
+    "run": "analysis",
+    "bench": "bench",
+    "report": "bench",
+    "party": "party",
+    "deploy": "deployment",
+    "mp-spdz": "mpspdz",
+}
+
+
+def _position(command: CommandInfo) -> int:
+    assert command.callback
+    return list(_COMMANDS).index(command.name or command.callback.__name__.replace("_", "-"))
+
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts faster, and nothing here uses BLAS
     stop_on_signals()
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
+    for module in _COMMANDS.values():
+        importlib.import_module(f"{__name__}.{module}")
+    app.registered_commands.sort(key=_position)
     try:
         app(prog_name="transcipher")
     except (UserError, EngineError) as error:

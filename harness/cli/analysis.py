@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.app import (
-    TIMEOUT,
     AllowInsecure,
     KeysOption,
     Optimize,
@@ -22,6 +21,7 @@ from harness.cli.app import (
 )
 from harness.cli.console import Tally, progress, say
 from harness.cli.parties import local_parties
+from harness.engines import DEFAULT_TIMEOUT
 from harness.errors import UserError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ AnySize = Annotated[bool, typer.Option("--any-size", help="Lift the limit on the
 
 def _finish(path: Path, lines: Sequence["Line"], valid: Sequence[bool], counted: Sequence[bool]) -> None:
     """A copy of a valid record is no rejection: it changes nothing, and is to be expected after redelivery."""
-    from harness.decryption import WRONG_TAG
+    from harness.formats.records import WRONG_TAG
 
     tally, outcomes = Tally(path), zip(valid, counted, strict=True)
     for line in lines:
@@ -56,10 +56,10 @@ def analyze(
     optimize: OptimizeOption = Optimize.gates,
     any_size: AnySize = False,
     stats: StatsOption = None,
-    timeout: TimeoutOption = TIMEOUT,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Decrypt records and compute statistics in MPC, and print the result encrypted for an owner."""
+    """Compute statistics in MPC, and seal them for an owner. The sealed result is printed."""
     from harness.analysis import local
     from harness.analysis.spec import Analysis
     from harness.formats.config import load_config
@@ -99,10 +99,10 @@ def run(
     ] = None,
     any_size: AnySize = False,
     stats: StatsOption = None,
-    timeout: TimeoutOption = TIMEOUT,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Decrypt records in MPC, run your own MP-SPDZ program on the shares, and print what it prints."""
+    """Run your own MP-SPDZ program on decrypted shares. What it prints is printed."""
     from harness.analysis.local import one_run
     from harness.analysis.spec import load_layout
     from harness.engines.mpspdz.programs import UserProgram, check_arithmetic, run_program
@@ -129,7 +129,7 @@ def open_result(
     keys: KeysOption,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
 ) -> None:
-    """Check and decrypt a sealed result with the owner's key, and print it as JSON. Exits with 1 if it was altered."""
+    """Check a sealed result, and print it as JSON. It needs the owner's key. Exits with 1 if it was altered."""
     from harness.analysis.chart import write_chart
     from harness.analysis.sealed import MOST_BYTES, unseal
     from harness.formats.keys import read_keys

@@ -51,8 +51,6 @@ TimeoutOption = Annotated[
 AllowInsecure = Annotated[bool, typer.Option("--allow-insecure", help="Accept the forgeable -artifact schemes.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-TIMEOUT = 120.0
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:

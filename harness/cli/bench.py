@@ -31,7 +31,7 @@ def bench(
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed points again.")] = False,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Run a benchmark sweep, or resume one, and write results.csv, logs and a manifest."""
+    """Run or resume a benchmark sweep. It writes results.csv, logs and a manifest."""
     from harness.bench.config import load, locate
     from harness.bench.points import expand
     from harness.bench.sweep import listing, sweep
@@ -52,7 +52,7 @@ def bench(
 
 @app.command()
 def report(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Write report.md and its figures from the results in DIR and its subdirectories."""
+    """Write report.md and its figures. They come from the results in DIR and its subdirectories."""
     require_extra("report", "pandas", "matplotlib")
     from harness.report import write_report
 

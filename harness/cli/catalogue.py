@@ -48,7 +48,7 @@ def cost(
     as_json: JsonOption = False,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Count the AND gates and rounds of decrypting or verifying one record."""
+    """Count the AND gates and rounds for one record. They cover decrypting or verifying it."""
     from dataclasses import asdict
 
     from harness import limits

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.app import (
-    TIMEOUT,
     AllowInsecure,
     Optimize,
     OptimizeOption,
@@ -22,6 +21,7 @@ from harness.cli.app import (
 )
 from harness.cli.console import Tally, count_lines, progress
 from harness.cli.parties import local_parties
+from harness.engines import DEFAULT_TIMEOUT
 from harness.errors import UserError
 
 if TYPE_CHECKING:
@@ -29,9 +29,8 @@ if TYPE_CHECKING:
 
 
 def _print_outcomes(decryptor: "Decryptor", path: Path, kind: str) -> Tally:
-    from harness.decryption import WRONG_TAG
     from harness.formats.jsonl import dump
-    from harness.formats.records import read_records
+    from harness.formats.records import WRONG_TAG, read_records
 
     tally = Tally(path)
     with progress("checking" if kind == "mac" else "decrypting", count_lines(path)) as decryptor.advance:
@@ -55,10 +54,10 @@ def decrypt(
     representation: RepresentationOption = Representation.bits,
     optimize: OptimizeOption = Optimize.gates,
     stats: StatsOption = None,
-    timeout: TimeoutOption = TIMEOUT,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Decrypt records in MPC, with one process per share, and print a verdict for each."""
+    """Decrypt records in MPC, and print a verdict for each. There is one process per share."""
     if reveal == (out is not None):
         raise UserError("pass either --reveal or --out DIR")
     from harness.decryption import Decryptor
@@ -82,7 +81,7 @@ def verify(
     protocol: ProtocolOption = "embedded",
     optimize: OptimizeOption = Optimize.gates,
     stats: StatsOption = None,
-    timeout: TimeoutOption = TIMEOUT,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
 ) -> None:
     """Check the tags of messages in MPC. Only the verdicts are opened."""

@@ -15,7 +15,7 @@ def demo(
     protocol: ProtocolOption = "embedded",
     chart: Annotated[Path, typer.Option(metavar="FILE", help="An .svg or .png file.")] = Path("transcipher-demo.svg"),
 ) -> None:
-    """Take a day of smart-meter readings from firmware to the owner's answer. Exits with 1 if a check fails."""
+    """Take meter readings from firmware to the owner's answer. Exits with 1 if a check fails."""
     started = time.perf_counter()
     from harness.analysis.chart import format_of
     from harness.demo.story import Demo

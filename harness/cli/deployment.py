@@ -37,7 +37,7 @@ def _report(dealer: "Dealer", advice: str = "") -> None:
 
 @commands.command()
 def init(spec: SpecFile, out: Out) -> None:
-    """Make keys, shares, certificates, logins and configuration, in one directory for each role."""
+    """Make keys, shares, certificates, logins and configuration. Each role gets a directory."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
@@ -46,7 +46,7 @@ def init(spec: SpecFile, out: Out) -> None:
 
 @commands.command()
 def update(root: Root, spec: SpecFile) -> None:
-    """Apply a changed description: another analysis, protocol, address or limit. Keys and ledger stay."""
+    """Apply a changed description. Analysis, protocol, addresses and limits may change; keys and ledger stay."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
@@ -75,7 +75,7 @@ def rotate(root: Root, names: Names) -> None:
 
 @commands.command()
 def reshare(root: Root, spec: SpecFile, out: Out) -> None:
-    """Share the same keys among other parties, in a new deployment that counts old records afresh."""
+    """Share the same keys among other parties. The new deployment counts old records afresh."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
@@ -110,7 +110,7 @@ def meters(
     interval: Annotated[int, typer.Option(metavar="SECONDS", min=1, help="Between made-up readings.")] = 2,
     status: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Serve /health here.")] = None,
 ) -> None:
-    """Run the firmware on an emulated Cortex-M4 for each device, publish the records, and print the readings."""
+    """Run the firmware on an emulated Cortex-M4 for each device. Records are published and readings printed."""
     require_extra("service", "paho")
     from harness.deployment.meters import MetersConfig, run_meters
     from harness.service.config import load_anchored
@@ -137,7 +137,7 @@ def bench(
     devices: Annotated[int, typer.Option(metavar="N", min=1)] = 1000,
     scheme: Annotated[str, typer.Option(metavar="NAME")] = "jolteon-forkskinny-64-192",
 ) -> None:
-    """Feed 16-byte records to Mosquitto and three embedded parties here, and print rate and memory as CSV."""
+    """Measure the service's rate and memory, as CSV. Mosquitto and three embedded parties get 16-byte records."""
     require_extra("service", "paho")
     from harness.deployment.benchmark import run_benchmark
     from harness.engines.protocols import protocol_named

@@ -101,7 +101,7 @@ def encrypt(
     ] = None,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Encrypt messages or readings, each under its device's key, and print the records."""
+    """Encrypt messages or readings, and print the records. Each is under its device's key."""
     if not analysis and (messages.suffix.lower() in (".csv", ".tsv") or device or decimal or dates or timezone):
         raise UserError("readings in CSV need --analysis FILE, whose layout says how to pack them")
     read = _csv_reader(analysis, device, decimal, dates, timezone) if analysis else None
@@ -110,5 +110,5 @@ def encrypt(
 
 @app.command()
 def tag(messages: Messages, keys: KeysOption, on: On = "host", allow_insecure: AllowInsecure = False) -> None:
-    """Authenticate messages under a MAC, without encrypting them."""
+    """Authenticate messages under a MAC. They are not encrypted."""
     _protect("mac", messages, keys, on, allow_insecure)

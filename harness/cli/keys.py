@@ -43,7 +43,7 @@ def share(
     force: Annotated[bool, typer.Option("--force", help="Replace the shares that DIR holds.")] = False,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Split every key into authenticated shares, all of which are needed to use it."""
+    """Split every key into authenticated shares. All of them are needed to use it."""
     from harness.cli.console import say
     from harness.formats.keys import read_keys, refuse_insecure
     from harness.formats.shares import deal, party_paths, write_shares
@@ -64,7 +64,7 @@ def import_vectors(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets keys.jsonl, messages.jsonl and records.jsonl.")],
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Convert one of the Eevee authors' five-column vector files."""
+    """Convert a five-column vector file of the Eevee authors."""
     from harness.cli.console import say
     from harness.formats.jsonl import dump
     from harness.formats.keys import Holder, KeyFile, refuse_insecure, scheme_named

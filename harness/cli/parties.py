@@ -1,4 +1,4 @@
-"""What the commands that start all parties on this machine have in common. It is not a command module."""
+"""What the commands that start all parties on this machine have in common."""
 
 import json
 import time

@@ -20,7 +20,7 @@ def party(
     set_aside: Annotated[bool, typer.Option("--set-aside", help="Print the messages that were set aside.")] = False,
     allow_insecure: AllowInsecure = False,
 ) -> None:
-    """Run one party as a service: take records, agree on batches with the others, and publish sealed results."""
+    """Run one party as a service. It takes records, agrees on batches with the others, and publishes results."""
     from harness.service.config import PartyConfig, load_anchored
 
     config = load_anchored(config_file, PartyConfig)

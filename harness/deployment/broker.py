@@ -5,15 +5,12 @@ import hashlib
 import ipaddress
 import secrets
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from harness.deployment.dealer import write_secret
-from harness.engines.tls import Identity
+from harness.engines.tls import Identity, new_identity
 from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC
 
 CERTIFICATE_DAYS = 3650
@@ -57,18 +54,8 @@ def _alternative_name(host: str) -> x509.GeneralName:
 
 def _new_identity(host: str) -> Identity:
     """Self-signed. Unlike a party's it names its hosts, which MQTT clients check."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "transcipher broker")])
-    start = datetime.now(UTC) - timedelta(days=1)
-    hosts = x509.SubjectAlternativeName(map(_alternative_name, dict.fromkeys([host, "localhost", "127.0.0.1"])))
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), x509.random_serial_number(), start, start + timedelta(days=CERTIFICATE_DAYS)
-    )
-    pem = serialization.Encoding.PEM
-    return Identity(
-        builder.add_extension(hosts, critical=False).sign(key, hashes.SHA256()).public_bytes(pem),
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
-    )
+    hosts = map(_alternative_name, dict.fromkeys([host, "localhost", "127.0.0.1"]))
+    return new_identity("transcipher broker", CERTIFICATE_DAYS, list(hosts))
 
 
 def _is_for(certificate: Path, host: str) -> bool:

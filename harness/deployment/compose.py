@@ -95,7 +95,7 @@ def compose_file(parties: int = 3, protocol: str | None = None) -> str:
     chosen = protocol_named(protocol or ("replicated-ring" if parties == 3 else "semi2k"))
     chosen.check_parties(parties)
     if chosen.embedded or chosen.domain == "garbled":
-        raise UserError(f"--protocol names an MP-SPDZ protocol that has TLS, which {chosen.name} is not")
+        raise UserError(f"--protocol takes a secret-sharing protocol of MP-SPDZ, which {chosen.name} is not")
     names = [f"party-{party}" for party in range(parties)]
     roles = ["dealer", "broker", "devices", "owner", *names]
     # A change of either makes Compose restart the parties, which then read their new configuration.

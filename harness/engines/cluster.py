@@ -17,8 +17,9 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
 from harness import limits
+from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.forking import ForkedWorker
-from harness.engines.job import DEFAULT_TIMEOUT, Address, Heartbeat, Job, Report
+from harness.engines.job import Address, Heartbeat, Job, Report
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.party import prepare
 from harness.engines.protocols import Protocol
@@ -52,6 +53,13 @@ def local_hosts(directory: Path) -> list[Host]:
     if len(paths) > limits.PARTIES:
         raise UserError(f"{directory} has {len(paths)} share files, but a sharing has at most {limits.PARTIES}")
     return [Host(path) for path in paths]
+
+
+def spawn_worker(command: Sequence[str], scratch: str) -> subprocess.Popen[bytes]:
+    # BLAS threads are of no use here, and starting them is a good part of a short run.
+    environment = os.environ | {"TMPDIR": scratch, "OPENBLAS_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
 
 
 def _common_sharing(hosts: Sequence[Host], hellos: Sequence[Hello]) -> Sharing:
@@ -101,7 +109,8 @@ class Cluster:
         self._scratch = tempfile.mkdtemp(prefix="transcipher-")  # the parties' too, in case one is killed
         try:
             for host in self._hosts:
-                self.processes.append(ForkedWorker(self._scratch) if self._fork else self._spawn(host))
+                process = ForkedWorker(self._scratch) if self._fork else spawn_worker(host.command, self._scratch)
+                self.processes.append(process)
             for number in range(len(self.processes)):
                 self._attend(number)
             greetings = [partial(Worker.greet, share_file=h.share_file, host=h.address) for h in self._hosts]
@@ -125,12 +134,6 @@ class Cluster:
                 process.kill()
                 process.wait()
         shutil.rmtree(self._scratch, ignore_errors=True)
-
-    def _spawn(self, host: Host) -> subprocess.Popen[bytes]:
-        # BLAS threads are of no use here, and starting them is a good part of a short run.
-        environment = os.environ | {"TMPDIR": self._scratch, "OPENBLAS_NUM_THREADS": "1"}
-        pipe = subprocess.PIPE
-        return subprocess.Popen(host.command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
 
     def _attend(self, number: int) -> None:
         process, mail = self.processes[number], queue.SimpleQueue[bytes | None]()

@@ -3,10 +3,12 @@
 import hashlib
 import ipaddress
 import socket
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple, TypeAlias
 
+from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.protocols import Protocol
 from harness.engines.tls import Identity
 from harness.formats.shares import Sharing
@@ -16,7 +18,7 @@ from mpc_programs.circuit.schedule import Plan
 Address: TypeAlias = tuple[str, int]
 Heartbeat: TypeAlias = Callable[[], None]  # called after each round; it may raise to end the run
 
-DEFAULT_TIMEOUT = 120.0
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss, in bytes
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from harness.engines import embedded, mpspdz
-from harness.engines.job import DEFAULT_TIMEOUT, Heartbeat, Job, Report, Seat, is_loopback
+from harness.engines import DEFAULT_TIMEOUT, embedded, mpspdz
+from harness.engines.job import Heartbeat, Job, Report, Seat, is_loopback
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.protocols import Protocol
 from harness.errors import UserError

@@ -1,7 +1,7 @@
 """Mutually authenticated TLS between parties. Certificates are self-signed, and each party pins its peers' own."""
 
 import ssl
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -25,13 +25,15 @@ def party_name(party: int) -> str:
     return f"P{party}"
 
 
-def new_identity(common_name: str, days: int) -> Identity:
+def new_identity(common_name: str, days: int, hosts: Sequence[x509.GeneralName] = ()) -> Identity:
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, common_name)])
     start = datetime.now(UTC) - timedelta(days=1)  # for peers whose clocks are behind
     builder = x509.CertificateBuilder(
         name, name, key.public_key(), x509.random_serial_number(), start, start + timedelta(days=days + 1)
     )
+    if hosts:
+        builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
     pem = serialization.Encoding.PEM
     return Identity(
         builder.sign(key, hashes.SHA256()).public_bytes(pem),

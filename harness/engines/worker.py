@@ -6,7 +6,6 @@ Messages in both directions are pickles: the pipe joins two processes of one use
 import os
 import pickle
 import queue
-import resource
 import signal
 import sys
 import threading
@@ -22,6 +21,7 @@ from harness.engines.job import Address, Job, Report, Seat, reserve_port
 from harness.engines.tls import new_identity, party_name
 from harness.errors import EngineError, UserError
 from harness.formats.shares import ShareFile, Sharing, read_shares
+from harness.secret_files import forbid_core_dumps
 from harness.stopping import stop_on_signals
 from mpc_programs.circuit.packing import Planes
 
@@ -64,7 +64,7 @@ class Worker:
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold shares
+    forbid_core_dumps()
     stop_on_signals()
     orders: queue.SimpleQueue[Callable[[Worker], object]] = queue.SimpleQueue()
 

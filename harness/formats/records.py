@@ -12,6 +12,8 @@ from mpc_programs.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
+WRONG_TAG = "the tag is wrong"
+OVERHEAD_BYTES = 32  # what a record counts in a run for its nonce, key and tag
 _PAYLOAD_FIELD = {"aead": "ciphertext", "mac": "message"}
 
 
@@ -86,12 +88,12 @@ def record_fields(record: Record) -> Fields:
 
 
 def chunked(lines: Iterable[Line], size: int) -> Iterator[list[Line]]:
-    """Consecutive lines with about `size` bytes of data. Each line counts 32 more, for its nonce, key and tag."""
+    """Consecutive lines with about `size` bytes of data and overhead."""
     chunk: list[Line] = []
     total = 0
     for line in lines:
         chunk.append(line)
-        total += 32 + (len(line.record.ad) + len(line.record.payload) if line.record else 0)
+        total += OVERHEAD_BYTES + (len(line.record.ad) + len(line.record.payload) if line.record else 0)
         if total >= size:
             yield chunk
             chunk, total = [], 0

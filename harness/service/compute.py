@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import pickle
 import shutil
 import subprocess
@@ -17,7 +16,7 @@ from typing import TypeVar, cast
 from harness.analysis.computation import Computation, Finished
 from harness.analysis.spec import Analysis
 from harness.engines import party
-from harness.engines.cluster import WORKER_ARGUMENTS
+from harness.engines.cluster import WORKER_ARGUMENTS, spawn_worker
 from harness.engines.job import Job, Seat, reserve_port
 from harness.engines.protocols import protocol_named
 from harness.engines.tls import Identity
@@ -72,10 +71,7 @@ def _run(worker: Worker) -> Finished:
 class _Process:
     def __init__(self) -> None:
         self._scratch = tempfile.mkdtemp(prefix="transcipher-")
-        environment = os.environ | {"TMPDIR": self._scratch, "OPENBLAS_NUM_THREADS": "1"}
-        pipe = subprocess.PIPE
-        command = [sys.executable, *WORKER_ARGUMENTS]
-        self.popen = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
+        self.popen = spawn_worker([sys.executable, *WORKER_ARGUMENTS], self._scratch)
         self.settled = False
 
     def ask(self, order: Callable[[Worker], T]) -> T:

@@ -5,6 +5,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
+from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.job import Address
 from harness.formats.config import Config, load_config
 
@@ -75,7 +76,7 @@ class Limits(Config):
 
 class Timeouts(Config):
     peer: Seconds = 10.0  # of silence, after which a peer counts as gone
-    engine: Seconds = 120.0  # without the end of a round
+    engine: Seconds = DEFAULT_TIMEOUT  # without the end of a round
     stop: Seconds = 8.0  # for the batch in progress, after SIGTERM
 
 

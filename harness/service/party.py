@@ -1,7 +1,6 @@
 """Puts a party together, runs it, and stops it."""
 
 import asyncio
-import resource
 import signal
 import threading
 from contextlib import ExitStack, closing
@@ -9,6 +8,7 @@ from typing import Protocol
 
 from harness.engines.party import engine_warnings
 from harness.engines.tls import Identity
+from harness.secret_files import forbid_core_dumps
 from harness.service.compute import Engine, Setting
 from harness.service.config import PartyConfig, split_address
 from harness.service.log import Condition, log
@@ -105,7 +105,7 @@ async def _serve(terms: Terms, store: Store, resources: ExitStack) -> None:
 
 def run_party(config: PartyConfig, allow_insecure: bool) -> None:
     """Until SIGTERM or SIGINT."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold shares
+    forbid_core_dumps()
     terms = Terms(config, allow_insecure)
     with ExitStack() as resources:
         identity = f"party {terms.party} of ledger {config.ledger}"

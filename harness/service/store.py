@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from harness.errors import EngineError, UserError
+from harness.formats.records import WRONG_TAG
 from harness.service.config import Batching, Limits
 from harness.service.entries import EXCERPT_BYTES, Batch, Entry, Kind, Refusal
 
@@ -53,25 +54,29 @@ def _check_format(db: sqlite3.Connection, path: Path) -> None:
         raise UserError(f"{path}: format version {version} is unknown; a newer transcipher may read it")
 
 
-def read_set_aside(path: Path) -> Iterator[tuple[float, Refusal]]:
-    """Oldest first. The party may be running."""
+@contextmanager
+def _read_only(path: Path) -> Iterator[sqlite3.Connection]:
+    """The party may be running."""
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            _check_format(db, path)
-            for when, *refusal in db.execute("SELECT time, kind, reason, excerpt FROM set_aside ORDER BY id"):
-                yield when, Refusal(*refusal)
+            yield db
     except sqlite3.Error as error:
         raise UserError(f"cannot read {path}: {error}") from None
+
+
+def read_set_aside(path: Path) -> Iterator[tuple[float, Refusal]]:
+    """Oldest first."""
+    with _read_only(path) as db:
+        _check_format(db, path)
+        for when, *refusal in db.execute("SELECT time, kind, reason, excerpt FROM set_aside ORDER BY id"):
+            yield when, Refusal(*refusal)
 
 
 def unfinished_batch(path: Path) -> int | None:
-    """The number of the batch that is pinned and not committed. The party may be running."""
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
-            number: int | None = db.execute("SELECT max(number) FROM batches WHERE NOT done").fetchone()[0]
-            return number
-    except sqlite3.Error as error:
-        raise UserError(f"cannot read {path}: {error}") from None
+    """The number of the batch that is pinned and not committed."""
+    with _read_only(path) as db:
+        number: int | None = db.execute("SELECT max(number) FROM batches WHERE NOT done").fetchone()[0]
+        return number
 
 
 class Store:
@@ -215,7 +220,7 @@ class Store:
             return row or (0, b"")
 
     def digest(self, number: int) -> bytes:
-        """Of one of the last two committed batches."""
+        """Of the pinned batch or one of the last two committed ones; empty for any other."""
         with self._transaction() as db:
             row = db.execute("SELECT digest FROM batches WHERE number = ?", [number]).fetchone()
             return bytes(row[0]) if row else b""
@@ -265,7 +270,7 @@ class Store:
                 elif is_valid:
                     refusals.append(Refusal("nonce_used", _NONCE_USED, entry.body))
                 else:
-                    refusals.append(Refusal("wrong_tag", "the tag is wrong", entry.body))
+                    refusals.append(Refusal("wrong_tag", WRONG_TAG, entry.body))
             self._set_aside(refusals)
             self._count(batches=1, counted=spent)
             if spent:

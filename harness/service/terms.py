@@ -12,7 +12,7 @@ from harness.errors import UserError
 from harness.formats.config import load_config
 from harness.formats.jsonl import device_field, read_strictly, text_field
 from harness.formats.keys import refuse_insecure
-from harness.formats.records import parse_record, record_fields
+from harness.formats.records import OVERHEAD_BYTES, parse_record, record_fields
 from harness.formats.shares import read_shares
 from harness.names import quoted
 from harness.service.config import PartyConfig
@@ -51,7 +51,7 @@ class Terms:
             for name, holder in self._holders.items()
         }
         chunk = self.protocol.chunk_for(SCHEMES[holder.scheme] for holder in self._holders.values())
-        per_run = chunk // (32 + self.analysis.message_bytes)
+        per_run = chunk // (OVERHEAD_BYTES + self.analysis.message_bytes)
         sealable = PART_BYTES << 8 * (SCHEMES[owner.scheme].nonce_bytes - COUNTER_BYTES)
         per_result = min(_RESULT_BYTES, sealable) // (parties * slot_bytes(self.analysis.quantities, 20))
         most = max(1, min(config.batch.records, per_run, per_result))

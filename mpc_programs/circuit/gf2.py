@@ -69,10 +69,6 @@ class BinaryField:
     def from_products(self, products: Bits) -> Bits:
         return self.reduce(karatsuba_product(products, self.degree))
 
-    def multiply(self, a: Bits, b: Bits) -> Bits:
-        """One layer of ANDs, or none if a factor is public."""
-        return self.from_products(karatsuba_terms(a) & karatsuba_terms(b))
-
     def square(self, a: Bits) -> Bits:
         """Linear, so it needs no AND."""
         return self.reduce(_side_by_side([a, Bits.zeros(len(a), a.lanes)], 1))

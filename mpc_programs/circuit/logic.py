@@ -26,14 +26,3 @@ def equal(a: Bits, b: Bits) -> Bits:
 
 def select(condition: Bits, if_set: Bits, otherwise: Bits) -> Bits:
     return otherwise ^ (if_set ^ otherwise).where(condition)
-
-
-def add(a: Bits, b: Bits) -> Bits:
-    """The sum of two little-endian integers modulo 2^rows, with a ripple carry. On public rows it is free."""
-    carry = Bits.zeros(1, a.lanes)
-    total = []
-    for row in range(len(a)):
-        x, y = a[row] ^ carry, b[row] ^ carry
-        total.append(x ^ b[row])
-        carry ^= x & y
-    return Bits.join(total)

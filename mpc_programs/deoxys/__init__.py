@@ -10,19 +10,10 @@ from mpc_programs.aes.state import add_constant, load, permute, store
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.replay import replayed
+from mpc_programs.skinny.tweakey import step_tk2, step_tk3
 
 _ROUND_CONSTANTS = bytes.fromhex("2f 5e bc 63 c6 97 35 6a d4 b3 7d fa ef c5 91 39 72")
 _H = (1, 6, 11, 12, 5, 10, 15, 0, 9, 14, 3, 4, 13, 2, 7, 8)
-
-
-def _step_tk2(word: Bits) -> Bits:
-    planes = word.split(8)
-    return Bits.join([planes[7] ^ planes[5], *planes[:7]])
-
-
-def _step_tk3(word: Bits) -> Bits:
-    planes = word.split(8)
-    return Bits.join([*planes[1:], planes[0] ^ planes[6]])
 
 
 def _subtweakeys(tweakey: Bits, rounds: int) -> Iterator[Bits]:
@@ -30,7 +21,7 @@ def _subtweakeys(tweakey: Bits, rounds: int) -> Iterator[Bits]:
     for constant in _ROUND_CONSTANTS[: rounds + 1]:
         yield add_constant(reduce(xor, words), bytes([1, 2, 4, 8, *[constant] * 4]) + bytes(8))
         tk1, tk2, *tk3 = (permute(word, _H) for word in words)
-        words = [tk1, _step_tk2(tk2), *map(_step_tk3, tk3)]
+        words = [tk1, Bits.join(step_tk2(tk2.split(8))), *(Bits.join(step_tk3(word.split(8))) for word in tk3)]
 
 
 @dataclass(frozen=True)

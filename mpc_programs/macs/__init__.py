@@ -1,1 +1,4 @@
-"""Message authentication codes, one per file. Each is a `modes.Mac`; `blocks` and `doubling` hold what they share."""
+"""Message authentication codes, one per file. Each is a `modes.Mac`.
+
+`blocks`, `doubling`, `sonikku` and `subkeys` hold what they share.
+"""

@@ -27,11 +27,11 @@ def origins(round_number: int) -> Indices:
     return cells[:8] % 8
 
 
-def _step_tk2(planes: list[Bits]) -> list[Bits]:
+def step_tk2(planes: list[Bits]) -> list[Bits]:
     return [planes[-1] ^ planes[_TK2_TAP[len(planes)]], *planes[:-1]]
 
 
-def _step_tk3(planes: list[Bits]) -> list[Bits]:
+def step_tk3(planes: list[Bits]) -> list[Bits]:
     return [*planes[1:], planes[0] ^ planes[_TK3_TAP[len(planes)]]]
 
 
@@ -49,7 +49,7 @@ class Tweakey:
         history = self._history[word][round_number % 2]
         passes = (round_number + 1) // 2 % _PERIOD[self._cell_bits] if word else 0
         while len(history) <= passes:
-            history.append((_step_tk2 if word == 1 else _step_tk3)(history[-1]))
+            history.append((step_tk2 if word == 1 else step_tk3)(history[-1]))
         return Bits.join(history[passes])
 
     def for_round(self, round_number: int) -> Bits:

@@ -1,11 +1,13 @@
 """The commands from keys to verdicts, as a user runs them."""
 
 import json
+import re
 import shutil
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -224,3 +226,11 @@ def test_version_and_completion(run):
     assert run("--version").stdout == f"transcipher {__version__}\n"
     request = {"_TRANSCIPHER_COMPLETE": "complete_bash", "COMP_WORDS": "transcipher dec", "COMP_CWORD": "1"}
     assert run(env=request).stdout.split() == ["decrypt"]
+
+
+def test_help_follows_the_manual_and_cuts_no_summary(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    top, deploy = (support.transcipher(*group, "--help").stdout.split("Commands:\n")[1] for group in ([], ["deploy"]))
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text().split("\n## Installing")[0]
+    assert re.findall(r"(?m)^  (\S+)", top.split("\n\n")[0]) == re.findall(r"(?m)^\| `([a-z-]+)", manual)
+    assert "..." not in top + deploy

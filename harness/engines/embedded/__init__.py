@@ -1,17 +1,14 @@
 """The embedded engine: three parties, replicated sharing, secure against one that is semi-honest."""
 
 import resource
-import sys
 import time
 from collections import Counter
 
 from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
-from harness.engines.job import Heartbeat, Job, Measurement, Report, Seat
+from harness.engines.job import RSS_UNIT, Heartbeat, Job, Measurement, Report, Seat
 from harness.formats.shares import ShareFile
 from mpc_programs.decryption import KEYS, ONLINE
-
-RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report:

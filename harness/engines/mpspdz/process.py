@@ -1,7 +1,6 @@
 """Runs a machine as a child process that cannot outlive its party or hang it."""
 
 import os
-import resource
 import selectors
 import signal
 import subprocess
@@ -11,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from harness.engines.embedded import RSS_UNIT
-from harness.engines.job import Heartbeat
+from harness.engines.job import RSS_UNIT, Heartbeat
 from harness.engines.mpspdz.confine import LIBC, bind_to_loopback, intercept_binds
 from harness.engines.mpspdz.workspace import Workspace
 from harness.errors import EngineError
+from harness.secret_files import forbid_core_dumps
 from mpc_programs.mpspdz.layout import ROUND_MARK
 
 _PR_SET_PDEATHSIG = 1
@@ -30,7 +29,7 @@ class Finished:
 
 
 def _in_child() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold shares
+    forbid_core_dumps()
     if sys.platform == "linux":
         LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
