@@ -31,6 +31,10 @@
     .macro leave
     ldr r0, [sp, #PLANES]
     stm r0, {r4-r11}
+    movs r0, #0           /* The spilled wires would give away the last round key. */
+    .irp offset, 0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44
+    str r0, [sp, #\offset]
+    .endr
     add sp, #FRAME
     pop {r4-r11, pc}
     .endm

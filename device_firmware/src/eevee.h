@@ -36,10 +36,6 @@ typedef struct {
 extern const tc_eevee_mode tc_umbreon, tc_jolteon, tc_espeon;
 extern const tc_eevee_mode tc_umbreon_encrypt_only, tc_jolteon_encrypt_only, tc_espeon_encrypt_only;
 
-#define tc_umbreon_ops (tc_umbreon.ops)
-#define tc_jolteon_ops (tc_jolteon.ops)
-#define tc_espeon_ops (tc_espeon.ops)
-
 /* ---- For the three modes -------------------------------------------------------------------- */
 
 tc_status tc_eevee_setup(const tc_aead_key *key, const uint8_t *secret);

@@ -22,7 +22,9 @@ def bench(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Points that it already holds are kept.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the points and their cost.")] = False,
     only: Annotated[list[str] | None, typer.Option(metavar="SWEEP", help="Run this sweep alone; repeatable.")] = None,
-    full: Annotated[bool, typer.Option("--full", help="Use the sweeps' `full` sizes, which take hours.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Use the sweeps' `full` sizes, which take hours to days.")
+    ] = False,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key in all sweeps; repeatable.")
     ] = None,
