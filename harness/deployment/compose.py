@@ -94,8 +94,8 @@ def compose_file(parties: int = 3, protocol: str | None = None) -> str:
         raise UserError(f"a deployment has 2 to 5 parties, not {parties}")
     chosen = protocol_named(protocol or ("replicated-ring" if parties == 3 else "semi2k"))
     chosen.check_parties(parties)
-    if chosen.embedded or chosen.domain == "garbled":
-        raise UserError(f"--protocol takes a secret-sharing protocol of MP-SPDZ, which {chosen.name} is not")
+    if chosen.embedded:
+        raise UserError(f"--protocol takes a protocol of MP-SPDZ, which {chosen.name} is not")
     names = [f"party-{party}" for party in range(parties)]
     roles = ["dealer", "broker", "devices", "owner", *names]
     # A change of either makes Compose restart the parties, which then read their new configuration.

@@ -29,7 +29,7 @@ def test_every_party_has_its_own_volume_and_no_other(parties):
     assert all(service["read_only"] and service["cap_drop"] == ["ALL"] for service in services.values())
 
 
-@pytest.mark.parametrize("arguments", [(1,), (6,), (3, "embedded"), (2, "yao"), (4, "replicated-ring")])
+@pytest.mark.parametrize("arguments", [(1,), (6,), (3, "embedded"), (3, "yao"), (4, "replicated-ring")])
 def test_what_cannot_run_is_refused(arguments):
     with pytest.raises(UserError):
         compose_file(*arguments)

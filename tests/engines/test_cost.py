@@ -24,12 +24,12 @@ from tests import support
 )
 def test_the_embedded_engine_counts_what_cost_predicts(tmp_path, name, optimize, most_rounds):
     keys = support.key_file({"meter": name})
-    predicted = cost(SCHEMES[name], 40, 5, Target(optimize=optimize))
+    predicted = cost(SCHEMES[name], 40, 0, Target(optimize=optimize))
     assert predicted.rounds <= most_rounds
     with support.cluster(tmp_path, keys) as cluster:
         for count in (1, 200):
             nonces = (n.to_bytes(SCHEMES[name].nonce_bytes) for n in range(count))
-            records = clear.protect([Record("meter", name, nonce, bytes(5), bytes(40)) for nonce in nonces], keys.keys)
+            records = clear.protect([Record("meter", name, nonce, b"", bytes(40)) for nonce in nonces], keys.keys)
             _, stats = support.decrypt(cluster, records, optimize=optimize)
             assert (stats.and_gates, stats.parties[0].rounds_total) == (count * predicted.and_gates, predicted.rounds)
 

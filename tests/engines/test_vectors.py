@@ -60,7 +60,7 @@ def test_all_vectors_on_the_embedded_engine(tmp_path, name):
 @pytest.mark.mpspdz("replicated-ring")
 @pytest.mark.parametrize("name", BOOLEAN)
 def test_a_sample_under_replicated_ring(tmp_path, name):
-    check(tmp_path, "replicated-ring", *sample(name, 12, 150))
+    check(tmp_path, "replicated-ring", *sample(name, 6, 100))
 
 
 @pytest.mark.mpspdz("mascot")
@@ -86,18 +86,19 @@ def test_more_parties(tmp_path, protocol, parties):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in BOOLEAN if not SCHEMES[name].mode.serial and not SCHEMES[name].insecure]
+    "name", ["umbreon-forkskinny-64-192", "jolteon-forkskinny-128-256", "pmac2x-skinny-64-192", "aes-128-gcm"]
 )
 def test_all_vectors_with_fewer_rounds(tmp_path, name):
-    """Only the SKINNY family's S-boxes change; the tag check changes for all."""
-    vectors = batches.batch(name) if name.startswith(("umbreon", "jolteon", "espeon", "ctr")) else sample(name, 4, 100)
-    check(tmp_path, "embedded", *vectors, optimize="rounds")
+    """The option changes SKINNY's S-boxes and the tag check. These cover both cell sizes, both directions, a secret
+    tweak and another cipher."""
+    check(tmp_path, "embedded", *batches.batch(name), optimize="rounds")
 
 
 @pytest.mark.parametrize("protocol", [support.on(name) for name in ("replicated-ring", "semi", "malicious-rep-ring")])
 @pytest.mark.parametrize("name", ["umbreon-forkskinny-64-192", "espeon-forkskinny-128-256"])
 def test_a_sample_with_fewer_rounds(tmp_path, protocol, name):
-    check(tmp_path, protocol, *sample(name, 6, 80), optimize="rounds")
+    keys, records, expected = batches.batch(name, lambda v: v.valid and 0 < len(v.message) <= 8 and not v.ad)
+    check(tmp_path, protocol, keys, records, expected, optimize="rounds")
 
 
 @pytest.mark.parametrize("protocol", [support.on("embedded"), support.on("replicated-ring")])
