@@ -28,13 +28,23 @@ def call(*command, **options):
 class Installed:
     def __init__(self, place):
         self.place, self.work = place, place / "my work"
-        call(sys.executable, "-m", "venv", place / "venv")
         self.work.mkdir()
         self.user = {}
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             os.chown(self.work, nobody.pw_uid, nobody.pw_gid)
             self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        python = next(filter(self.can_use, (sys.executable, "/usr/bin/python3")), None)
+        if python is None:
+            pytest.skip("needs a Python 3.11 with venv that a user other than root can run")
+        call(python, "-m", "venv", place / "venv", umask=0o022)
+
+    def can_use(self, python):
+        probe = [python, "-c", "import sys, ensurepip; sys.exit(sys.version_info < (3, 11))"]
+        try:
+            return subprocess.run(probe, capture_output=True, cwd=self.work, **self.user).returncode == 0
+        except OSError:
+            return False
 
     def install(self, requirement):
         call(self.place / "venv/bin/python", "-m", "pip", "install", "--quiet", requirement, umask=0o022)
@@ -65,7 +75,7 @@ def installed(request):
             call(sys.executable, "-m", "build", "--outdir", place, ROOT)  # by way of the source distribution
             source = next(place.glob("*.whl")).as_uri()
         else:
-            source = f"git+{ROOT.as_uri()}"
+            source = "git+" + ROOT.as_uri().replace("file://", "file://localhost")  # older pips want a host
         installation = Installed(place)
         installation.install(f"transcipher @ {source}")
         installation.prepare()
