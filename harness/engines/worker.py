@@ -26,6 +26,7 @@ from harness.stopping import stop_on_signals
 from mpc_programs.circuit.packing import Planes
 
 HEARTBEAT = "round"
+_ORDERS, _ANSWERS = 0, 1  # descriptors: a forked party may inherit a replaced sys.stdin or sys.stdout
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def main() -> None:
 
     def listen() -> None:
         try:
-            with open(sys.stdin.fileno(), "rb", closefd=False) as pipe:
+            with open(_ORDERS, "rb", closefd=False) as pipe:
                 while True:
                     orders.put(pickle.load(pipe))
         except (EOFError, pickle.UnpicklingError):
@@ -82,7 +83,7 @@ def main() -> None:
         data = memoryview(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
         try:
             while data:
-                data = data[os.write(sys.stdout.fileno(), data) :]
+                data = data[os.write(_ANSWERS, data) :]
         except BrokenPipeError:
             sys.exit(1)
 
