@@ -18,7 +18,7 @@ test: .venv/.has-test
 
 # Each of these suites skips, with the reason, what its programs are not installed for.
 test-mpspdz test-qemu: .venv/.has-test
-	$(PYTEST) -n 2 --dist worksteal -m $(@:test-%=%)
+	$(PYTEST) -n 2 --dist worksteal -m "$(@:test-%=%) and not (system or docker)"
 
 test-system test-docker: .venv/.has-test
 	$(PYTEST) -m $(@:test-%=%)

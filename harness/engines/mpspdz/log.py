@@ -11,7 +11,9 @@ from mpc_programs.mpspdz.layout import ABORT_MARK
 _NUMBER = r"(\d{1,20}(?:\.\d{1,20})?(?:e[-+]\d\d)?)"
 _EFFORT = rf"{_NUMBER} seconds(?: \({_NUMBER} MB, (\d{{1,20}}) rounds\))?"
 _LOST = re.compile(r"connection|stream truncated|end of file|broken pipe|handshake", re.IGNORECASE)
-_FAILED_CHECK = re.compile(r"mac ?check|mac_fail|\bhash\b|inconsistent|sacrifice|commit|check fail", re.IGNORECASE)
+_FAILED_CHECK = re.compile(
+    r"mac ?check|mac_fail|\bhash\b|inconsistent|sacrifice|commit|check.(fail|error)|correlation", re.IGNORECASE
+)
 _NOISE = re.compile(r"^(WARNING|Using|Compiler|Setup|Trying|Truncation|No modulus|terminate called|\s*$)")
 
 
