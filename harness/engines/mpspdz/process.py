@@ -34,6 +34,13 @@ def _in_child() -> None:
         LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def _environment() -> dict[str, str]:
+    """Asks glibc for huge pages. A machine fills its memory afresh in every run, and shuffles triples all over it, so
+    with small pages the kernel takes up to a third of the time. A setting of the user's comes later, and wins."""
+    tunables = filter(None, ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")])
+    return os.environ | {"GLIBC_TUNABLES": ":".join(tunables)}
+
+
 def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int | None]:
     """In a thread of its own, which takes the filter with it when it ends. It must outlive the machine, because the
     signal for a parent's death follows the thread."""
@@ -42,6 +49,7 @@ def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[
     process = subprocess.Popen(
         command,
         cwd=place.directory,
+        env=_environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
