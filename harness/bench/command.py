@@ -48,14 +48,19 @@ def _write_records(point: Point, keys: KeyFile, path: Path, seed: int) -> float 
     return compiler.seconds
 
 
-def _decrypt(point: Point, context: Context, records: str, cache: Path | None) -> Row:
+def _decrypt(point: Point, context: Context, records: str, cache: Path | None, *options: str) -> Row:
     revealed = workload.release(point) == "plaintext"
     arguments = ["decrypt", "--reveal", f"--representation={point.representation}"] if revealed else ["verify"]
     arguments += [records, "--shares=shares", f"--protocol={point.protocol}", f"--optimize={point.optimize}"]
-    row = _timed(context, [*arguments, f"--timeout={point.timeout}", "--stats=stats", "--allow-insecure"], cache)
+    return _timed(context, [*arguments, f"--timeout={point.timeout}", "--allow-insecure", *options], cache)
+
+
+def _figures(point: Point, context: Context, cache: Path | None) -> Row:
+    """From a run of their own, because --stats slows the command down to tell its phases apart."""
+    _decrypt(point, context, "records", cache, "--stats=stats")
     context.log(text := (context.scratch / "stats").read_text())
     stats = json.loads(text)
-    row |= {name: stats[name] for name in ("and_gates", "compilations")}
+    row = {name: stats[name] for name in ("and_gates", "compilations")}
     row |= {f"bytes_{phase}": size for phase, size in stats["bytes"].items()}
     return row | {"seconds_compile": stats["seconds"]["compile"], "seconds_online": stats["seconds"]["online"]}
 
@@ -76,16 +81,18 @@ def measure(point: Point, context: Context) -> list[Row]:
     if point.cache == "similar":
         _write_records(replace(point, batch=max(1, round(point.batch * _SIMILAR_SIZE))), keys, scratch / "earlier", 1)
         _decrypt(point, context, "earlier", seeded)
+
+    def cache(name: str) -> Path | None:
+        return None if point.cache == "warm" else shutil.copytree(seeded, scratch / f"cache-{name}")
+
     context.wait_for_turn()
-    samples = []
+    row, samples = _figures(point, context, cache("figures")), []
     for number in range(point.repetitions):
-        cache = None if point.cache == "warm" else shutil.copytree(seeded, scratch / f"cache-{number}")
-        samples.append(_decrypt(point, context, "records", cache))
+        samples.append(_decrypt(point, context, "records", cache(str(number))))
         _check_output(point, scratch / "output")
-    row = summarise(samples)
-    row["compilations"] = max(sample["compilations"] for sample in samples)
+    row |= summarise(samples)
     if point.cache == "warm" and not row["compilations"]:
-        row |= {"seconds_compile": seconds_compile, "seconds_compile_min": None, "seconds_compile_max": None}
+        row["seconds_compile"] = seconds_compile
     return [row | {"records_per_second": point.batch / row["seconds_latency"]}]
 
 
