@@ -7,15 +7,16 @@ from operator import xor
 from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
+from harness.engines.job import Job
 from harness.engines.protocols import FIELD_CHUNK
 from harness.formats.jsonl import Fields
 from harness.formats.records import Line, chunked
+from harness.overlap import overlapped
 from harness.plaintext_shares import spool_shares
 from harness.stats import Stats
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.schedule import schedule
 from mpc_programs.decryption import Readout, Release, build_decryption
-from mpc_programs.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
@@ -42,6 +43,13 @@ class Outcome(NamedTuple):
         return fields
 
 
+class _Chunk(NamedTuple):
+    lines: list[Line]
+    records: int  # how many of the lines hold one
+    readout: Readout
+    job: Job | None  # None without records
+
+
 @dataclass
 class Decryptor:
     cluster: Cluster
@@ -54,21 +62,6 @@ class Decryptor:
     def __post_init__(self) -> None:
         self.cluster.protocol.check_any_scheme(device_schemes(self.cluster), self.target.representation)
 
-    def _run(self, records: Sequence[Record]) -> tuple[Readout, list[bool], Sequence[bytes | None]]:
-        for name in sorted({record.scheme for record in records}):
-            self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
-        circuit, readout = build_decryption(records, self.target, self.release)
-        job = self.cluster.prepare(schedule(circuit))
-        heartbeat = partial(self.advance, len(records) / max(job.plan.rounds, 1))
-        reports = self.cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
-        if self.measure_phases:
-            self.cluster.separate_phases(job, reports)
-        self.stats.add(job, reports)
-        combined = {label: reduce(xor, (report.kept[label] for report in reports)) for label in reports[0].kept}
-        outputs = reports[0].outputs | combined
-        messages = readout.messages(outputs) if self.release == "plaintext" else [None] * len(records)
-        return readout, readout.verdicts(outputs).tolist(), messages
-
     def _unless_too_long(self, line: Line) -> Line:
         """A record cannot be split over runs, and runs in a field are small."""
         if line.record is None or (size := len(line.record.ad) + len(line.record.payload)) <= FIELD_CHUNK:
@@ -78,23 +71,50 @@ class Decryptor:
         reason = f"in cells or on MiMC, a record has at most {FIELD_CHUNK} bytes, not {size}"
         return Line(line.number, line.device, None, reason)
 
-    def decrypt_chunk(self, lines: Sequence[Line]) -> list[Outcome]:
-        """In one run, however many the lines are."""
+    def _prepare(self, lines: Sequence[Line]) -> _Chunk:
+        """The launcher's part, which needs no party."""
         lines = list(map(self._unless_too_long, lines))
-        records = [line.record for line in lines if line.record]
-        readout, verdicts, messages = self._run(records) if records else (Readout([]), [], [])
-        results = zip(verdicts, messages, strict=True)
+        if not (records := [line.record for line in lines if line.record]):
+            return _Chunk(lines, 0, Readout([]), None)
+        for name in sorted({record.scheme for record in records}):
+            self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
+        circuit, readout = build_decryption(records, self.target, self.release)
+        return _Chunk(lines, len(records), readout, self.cluster.prepare(schedule(circuit)))
+
+    def _run(self, chunk: _Chunk) -> tuple[list[bool], Sequence[bytes | None]]:
+        if (job := chunk.job) is None:
+            return [], []
+        heartbeat = partial(self.advance, chunk.records / max(job.plan.rounds, 1))
+        reports = self.cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
+        if self.measure_phases:
+            self.cluster.separate_phases(job, reports)
+        self.stats.add(job, reports)
+        combined = {label: reduce(xor, (report.kept[label] for report in reports)) for label in reports[0].kept}
+        outputs = reports[0].outputs | combined
+        messages = chunk.readout.messages(outputs) if self.release == "plaintext" else [None] * chunk.records
+        return chunk.readout.verdicts(outputs).tolist(), messages
+
+    def _outcomes(self, chunk: _Chunk) -> list[Outcome]:
+        results = zip(*self._run(chunk), strict=True)
         outcomes = []
-        for line in lines:
+        for line in chunk.lines:
             valid, message = next(results) if line.record else (False, None)
             outcomes.append(Outcome(line, valid, message if valid else None))
         if self.release == "shares":
             rows = [(outcome.line.device, outcome.line.record is not None, outcome.valid) for outcome in outcomes]
-            self.cluster.ask_all(partial(spool_shares, readout=readout, rows=rows))
+            self.cluster.ask_all(partial(spool_shares, readout=chunk.readout, rows=rows))
         return outcomes
 
+    def decrypt_chunk(self, lines: Sequence[Line]) -> list[Outcome]:
+        """In one run, however many the lines are."""
+        return self._outcomes(self._prepare(lines))
+
     def decrypt(self, lines: Iterable[Line]) -> Iterator[list[Outcome]]:
-        """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded."""
+        """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded.
+
+        The next run is prepared meanwhile, unless that would disturb the times that are being measured.
+        """
         target = self.target
         size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
-        return map(self.decrypt_chunk, chunked(lines, size))
+        chunks = map(self._prepare, chunked(lines, size))
+        return map(self._outcomes, chunks) if self.measure_phases else overlapped(self._outcomes, chunks)

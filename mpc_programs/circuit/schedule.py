@@ -7,8 +7,11 @@ can, so that, for example, a round key exists only while its round runs.
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
+from itertools import starmap
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,8 +27,11 @@ class Pool(NamedTuple):
     field: int = 0
 
 
+_shared_pool = lru_cache(maxsize=1024)(Pool)  # one object for equal pools, which a pickle then holds once
+
+
 def _pool(op: Op) -> Pool:
-    return Pool(op.clear, op.lanes, op.field)
+    return _shared_pool(op.clear, op.lanes, op.field)
 
 
 class Operand(NamedTuple):
@@ -65,6 +71,12 @@ class Step(NamedTuple):
 class Plan:
     steps: list[Step] = field(default_factory=list)
     pools: dict[Pool, int] = field(default_factory=dict)  # slots in each, in order of first use
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles as plain tuples and one array. Thousands of small arrays would take longer than a small run."""
+        slots = [operand.slots for instruction in self.instructions() for operand in instruction.operands]
+        steps = [(phase, _flattened(local), _flattened(exchange)) for phase, local, exchange in self.steps]
+        return _restored, (steps, self.pools, np.concatenate([np.empty(0, np.int64), *slots]))
 
     def instructions(self, phase: str | None = None) -> Iterator[Instruction]:
         for step in self.steps:
@@ -116,6 +128,32 @@ class Plan:
             if op.devices:
                 digest.update(repr(op.devices).encode())
         return digest.digest()
+
+
+_Flat: TypeAlias = tuple[tuple[Any, ...], int, list[tuple[Pool, int]]]  # an op's fields, its slot, operands by length
+_op_fields = attrgetter(*(each.name for each in fields(Op)))
+
+
+def _flattened(instructions: list[Instruction]) -> list[_Flat]:
+    """Without the circuit's wire numbers, for which a plan has slots."""
+    return [
+        (_op_fields(replace(op, operands=())), slot, [(pool, len(slots)) for pool, slots in operands])
+        for op, slot, operands in instructions
+    ]
+
+
+def _restored(steps: list[tuple[str, list[_Flat], list[_Flat]]], pools: dict[Pool, int], slots: Indices) -> Plan:
+    end = 0
+
+    def operand(pool: Pool, length: int) -> Operand:
+        nonlocal end
+        end += length
+        return Operand(pool, slots[end - length : end])
+
+    def instructions(flat: list[_Flat]) -> list[Instruction]:
+        return [Instruction(Op(*op), slot, tuple(starmap(operand, operands))) for op, slot, operands in flat]
+
+    return Plan([Step(phase, instructions(local), instructions(exchange)) for phase, local, exchange in steps], pools)
 
 
 def _reachable(circuit: Circuit) -> dict[Op, list[Op]]:
