@@ -9,6 +9,7 @@ sweeps:
     devices: 1
     repetitions: 1
     timeout: 3600
+    full: {repetitions: 3}
 
   - name: rounds
     scheme: [jolteon-forkskinny-64-192, jolteon-forkskinny-128-256]
@@ -31,23 +32,20 @@ sweeps:
   - name: bare-circuit  # also gives the bits sent for each AND
     protocol: [embedded, replicated-ring]
     batch: 10000
-    repetitions: 1
-    full: {repetitions: 3}
+    repetitions: 5
 
   - name: throughput
     measure: command
     protocol: [embedded, replicated-ring]
     batch: [10000, 50000]
-    repetitions: 1
-    full: {repetitions: 3}
+    repetitions: 5
 
   - name: mixed-lengths  # 78 to 177 bytes, which is 2% more blocks than the uniform batch has
     measure: command
     protocol: [embedded, replicated-ring]
     batch: 10000
     lengths: 100
-    repetitions: 1
-    full: {repetitions: 3}
+    repetitions: 5
 
   - name: compilations
     measure: command
@@ -59,9 +57,11 @@ sweeps:
 
   - name: scale
     measure: command
+    protocol: [embedded, replicated-ring]
     batch: [100000, 1000000]
     repetitions: 1
-    full: {protocol: [embedded, replicated-ring], timeout: 3600}
+    timeout: 3600
+    full: {repetitions: 3}
 
   - name: one-record
     measure: command

@@ -1,6 +1,5 @@
 """The `transcipher` command. The modules that `_COMMANDS` names add their commands to `app`."""
 
-import gc
 import importlib
 import os
 import sys
@@ -33,9 +32,6 @@ _COMMANDS = {
     "mp-spdz": "mpspdz",
 }
 
-# Records and gates are many, long-lived and free of cycles. At Python's default, searching them is a tenth of a run.
-_ALLOCATIONS_PER_COLLECTION = 100_000
-
 
 def _position(command: CommandInfo) -> int:
     assert command.callback
@@ -44,7 +40,6 @@ def _position(command: CommandInfo) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy starts faster, and nothing here uses BLAS
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     stop_on_signals()
     for module in _COMMANDS.values():
         importlib.import_module(f"{__name__}.{module}")

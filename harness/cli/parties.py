@@ -1,5 +1,6 @@
 """What the commands that start all parties on this machine have in common."""
 
+import gc
 import json
 import time
 from collections.abc import Iterator
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
     from harness.engines.cluster import Cluster
     from harness.stats import Stats
 
+# Records and gates are many, long-lived and free of cycles. At Python's default, searching them is a tenth of a run.
+# The party service keeps the default, because its event loop does make cycles.
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
 
 @contextmanager
 def local_parties(
@@ -18,6 +23,7 @@ def local_parties(
 ) -> Iterator[tuple["Cluster", "Stats"]]:
     """A running cluster whose engine and threat model have been stated, and the figures to be written at the end."""
     started = time.perf_counter()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     from harness.cli.console import say
     from harness.decryption import device_schemes
     from harness.engines.cluster import Cluster, local_hosts
