@@ -6,9 +6,14 @@ import sys
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+def ignore_signals() -> None:
+    """For a process that is already on its way out."""
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: None)
+
+
 def _stop(number: int, _: object) -> None:
-    for other in _SIGNALS:
-        signal.signal(other, lambda *_: None)  # a second signal must not cut the clean-up short
+    ignore_signals()  # a second signal must not cut the clean-up short
     sys.exit(128 + number)
 
 

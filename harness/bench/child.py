@@ -14,7 +14,7 @@ from harness.bench.config import Measure
 from harness.bench.points import Row
 from harness.bench.samples import Context
 from harness.errors import EngineError, UserError
-from harness.stopping import stop_on_signals
+from harness.stopping import ignore_signals, stop_on_signals
 
 Message: TypeAlias = tuple[Literal["ready"], None] | tuple[Literal["rows"], list[Row]] | tuple[Literal["error"], str]
 
@@ -53,10 +53,13 @@ def main() -> None:
     threading.Thread(target=listen, daemon=True).start()
     context = Context(Path(scratch), wait_for_turn, lambda text: print(text.rstrip(), file=sys.stderr))
     module, function = _FUNCTIONS[point.measure]
+    answer: Message
     try:
-        _send(("rows", getattr(importlib.import_module(f"harness.bench.{module}"), function)(point, context)))
+        answer = "rows", getattr(importlib.import_module(f"harness.bench.{module}"), function)(point, context)
     except (UserError, EngineError, OSError) as error:
-        _send(("error", str(error)))
+        answer = "error", str(error)
     except Exception as error:
         traceback.print_exc()
-        _send(("error", f"internal error: {error!r}"))
+        answer = "error", f"internal error: {error!r}"
+    ignore_signals()  # the runner signals the group as soon as it has the answer
+    _send(answer)

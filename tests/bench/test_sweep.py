@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -92,6 +93,17 @@ def test_a_wrong_ciphertext_fails_a_device_point(monkeypatch):
     monkeypatch.setattr(firmware, "_protect", lambda *_: (bytes(8), bytes(8)))
     with pytest.raises(EngineError, match="does not give its message back"):
         firmware.measure_device(Point("s", 100, "device", JOLTEON, series=(8,)), None)
+
+
+def test_a_signal_after_the_answer_leaves_nothing_in_the_log(tmp_path):
+    code = "import signal; from harness.bench.child import main; main(); signal.raise_signal(signal.SIGTERM)"
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code], start_new_session=True, **pipes) as child:
+        pickle.dump((Point("s", 100, "cost", JOLTEON, series=(8,)), str(tmp_path)), child.stdin)
+        child.stdin.flush()
+        assert child.wait(100) == 0
+        assert pickle.load(child.stdout)[0] == "rows"
+        assert child.stderr.read() == b""
 
 
 def test_repetitions_give_median_and_extremes_and_no_guess():
