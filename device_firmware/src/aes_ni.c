@@ -7,18 +7,43 @@
 #include "transcipher.h"
 #include "x86_vector.h"
 
+enum { UNKNOWN, ABSENT, WITH_SSE, WITH_AVX };
+
+static int ask_processor(void) {
+    const unsigned needed = bit_AES | bit_PCLMUL | bit_SSSE3;
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & needed) != needed)
+        return ABSENT;
+#ifndef TC_NO_AVX
+    const unsigned newer = bit_AVX | bit_OSXSAVE | bit_MOVBE, sse_and_avx_state = 6;
+    if ((c & newer) == newer) {
+        __asm__ volatile("xgetbv"
+                         : "=a"(a), "=d"(d)
+                         : "c"(0)); /* the registers that the OS saves */
+        if ((a & sse_and_avx_state) == sse_and_avx_state)
+            return WITH_AVX;
+    }
+#endif
+    return WITH_SSE;
+}
+
 /* CPUID traps in a virtual machine, so its answer is kept. Threads that race store the same. */
-int tc_aesni_available(void) {
-    enum { UNKNOWN, ABSENT, PRESENT };
+static int processor(void) {
     static int known = UNKNOWN;
     int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (answer == UNKNOWN) {
-        const unsigned needed = bit_AES | bit_PCLMUL | bit_SSSE3;
-        unsigned a, b, c, d;
-        answer = __get_cpuid(1, &a, &b, &c, &d) && (c & needed) == needed ? PRESENT : ABSENT;
+        answer = ask_processor();
         __atomic_store_n(&known, answer, __ATOMIC_RELAXED);
     }
-    return answer == PRESENT;
+    return answer;
+}
+
+int tc_aesni_available(void) {
+    return processor() != ABSENT;
+}
+
+int tc_avx_available(void) {
+    return processor() == WITH_AVX;
 }
 
 /* With the turned last column in all four, ShiftRows does nothing and AESENCLAST is SubWord. */

@@ -8,6 +8,8 @@
 
 /* Whether this processor has AES-NI, PCLMULQDQ and SSSE3. Nothing below may run without them. */
 int tc_aesni_available(void);
+/* Whether it also has AVX and MOVBE. TC_NO_AVX makes the answer no. */
+int tc_avx_available(void);
 
 #define TC_RETURN_IF_AESNI(call)                                                                   \
     do {                                                                                           \

@@ -8,6 +8,21 @@
 #define LANES TC_X86_LANES
 #define EACH_LANE(j) TC_X86_UNROLL for (unsigned j = 0; j < LANES; j++)
 
+/* Defines `name` with two copies of the inline `loop`. The copy for AVX and MOVBE needs
+ * no instructions to save registers or to swap bytes. */
+#define EXPORT_LOOP(name, loop, parameters, arguments)                                             \
+    TC_X86 static size_t name##_sse parameters {                                                   \
+        return loop arguments;                                                                     \
+    }                                                                                              \
+    TC_X86_AVX static size_t name##_avx parameters {                                               \
+        return loop arguments;                                                                     \
+    }                                                                                              \
+    size_t name parameters {                                                                       \
+        if (!tc_aesni_available())                                                                 \
+            return 0;                                                                              \
+        return tc_avx_available() ? name##_avx arguments : name##_sse arguments;                   \
+    }
+
 TC_X86_INLINE tc_vector permute(tc_vector word) {
     return _mm_shuffle_epi8(word, _mm_setr_epi8(TC_DEOXYS_H_BYTES));
 }
@@ -116,12 +131,12 @@ TC_X86_INLINE void run_counted(tc_vector x[LANES], const counted *c, unsigned ro
     }
 }
 
-TC_X86 size_t tc_deoxys_ni_pmac1(const void *key, uint8_t sum[16], uint32_t first,
-                                 const uint8_t *in, size_t count) {
+TC_X86_INLINE size_t pmac1(const void *key, uint8_t sum[16], uint32_t first, const uint8_t *in,
+                           size_t count) {
     tc_vector x[LANES], total = tc_vload(sum);
     counted c;
     count -= count % LANES;
-    if (!count || !tc_aesni_available())
+    if (!count)
         return 0;
     start_counted(&c, key, _mm_setr_epi32(0, 0, 0, 2 << 24), _mm_setzero_si128(),
                   _mm_setr_epi32(0, 0, 0, 1 << 8));
@@ -168,10 +183,10 @@ TC_X86_INLINE size_t keystream(const tc_deoxys_key *key, unsigned rounds, tc_vec
     return i;
 }
 
-TC_X86 size_t tc_deoxys_ni_keystream(const void *expanded, uint8_t *tweak, const uint8_t *input,
-                                     const uint8_t *in, uint8_t *out, size_t count) {
+TC_X86_INLINE size_t any_keystream(const void *expanded, uint8_t *tweak, const uint8_t *input,
+                                   const uint8_t *in, uint8_t *out, size_t count) {
     const tc_deoxys_key *key = expanded;
-    if (count < 2 * LANES || !tc_aesni_available())
+    if (count < 2 * LANES)
         return 0;
     if (key->rounds == 16)
         return keystream(key, 16, tc_vload(tweak), tweak + 16, input, in, out, count);
@@ -323,12 +338,12 @@ TC_X86_INLINE void zhash(schedule *s, unsigned rounds, tc_zmac_state *state, con
     tc_wipe(&t, sizeof t);
 }
 
-TC_X86 size_t tc_deoxys_ni_zhash(const void *expanded, tc_zmac_state *state, const uint8_t *in,
-                                 size_t count) {
+TC_X86_INLINE size_t any_zhash(const void *expanded, tc_zmac_state *state, const uint8_t *in,
+                               size_t count) {
     const tc_deoxys_key *key = expanded;
     schedule s;
     count -= count % LANES;
-    if (!count || !tc_aesni_available())
+    if (!count)
         return 0;
     start_schedule(&s, key);
     if (key->rounds == 14)
@@ -338,5 +353,16 @@ TC_X86 size_t tc_deoxys_ni_zhash(const void *expanded, tc_zmac_state *state, con
     tc_wipe(&s, sizeof s.keys + (key->rounds == 16 ? 17 : 4) * sizeof s.tweaks[0]);
     return count;
 }
+
+EXPORT_LOOP(tc_deoxys_ni_pmac1, pmac1,
+            (const void *key, uint8_t sum[16], uint32_t first, const uint8_t *in, size_t count),
+            (key, sum, first, in, count))
+EXPORT_LOOP(tc_deoxys_ni_keystream, any_keystream,
+            (const void *key, uint8_t *tweak, const uint8_t *input, const uint8_t *in, uint8_t *out,
+             size_t count),
+            (key, tweak, input, in, out, count))
+EXPORT_LOOP(tc_deoxys_ni_zhash, any_zhash,
+            (const void *key, tc_zmac_state *state, const uint8_t *in, size_t count),
+            (key, state, in, count))
 
 #endif

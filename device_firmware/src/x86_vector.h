@@ -10,6 +10,7 @@
 /* Marks each function that may use these instructions, so that the build needs no -m flag. */
 #define TC_X86 __attribute__((target("aes,pclmul,ssse3")))
 #define TC_X86_INLINE TC_X86 TC_INLINE
+#define TC_X86_AVX __attribute__((target("aes,pclmul,avx,movbe")))
 #define TC_X86_UNROLL _Pragma("GCC unroll 17")
 
 /* Blocks in flight: enough for two AES units with a latency of four cycles. */

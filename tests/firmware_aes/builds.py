@@ -12,6 +12,7 @@ from harness.errors import UserError
 
 BUILDS = {
     "aes-ni": ("fast", ()),
+    "aes-ni-no-avx": ("fast", ("TC_NO_AVX",)),
     "portable": ("fast", ("TC_NO_AESNI",)),
     "portable-small-no-multiplier": ("small", ("TC_NO_AESNI", "TC_NO_MULTIPLIER")),
 }
@@ -45,7 +46,7 @@ def build(name):
     except UserError as error:
         pytest.skip(str(error))
     library = _compile(name)
-    if name == "aes-ni" and backend(library) != name:
+    if name.startswith("aes-ni") and backend(library) != "aes-ni":
         pytest.skip("this machine has no AES-NI")
     assert name.startswith(backend(library))
     return library

@@ -50,9 +50,10 @@ def test_four_round_aes_vectors(library):
         assert output == case["output"]
 
 
+@pytest.mark.parametrize("path", ["aes-ni", "aes-ni-no-avx"])
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_paths_agree(portable, scheme):
-    accelerated, descriptor, draw = build("aes-ni"), portable.descriptor(scheme), random.Random(scheme)
+def test_paths_agree(portable, scheme, path):
+    accelerated, descriptor, draw = build(path), portable.descriptor(scheme), random.Random(scheme)
     key = draw.randbytes(descriptor.key_bytes)
     for length in LENGTHS:
         nonce, message = draw.randbytes(descriptor.nonce_bytes), draw.randbytes(length)
@@ -91,3 +92,7 @@ def test_encrypt_only_forms(portable, scheme):
         output = descriptor.protect(caller(portable), key, case.nonce, case.ad, case.message)
         assert output == (case.ciphertext, case.tag)
         assert descriptor.recover(caller(portable), key, case.nonce, case.ad, *output) is None
+
+
+def test_the_build_without_avx_never_chooses_it():
+    assert not build("aes-ni-no-avx").library.tc_avx_available()
