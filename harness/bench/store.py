@@ -24,7 +24,9 @@ RESULTS, MANIFEST, LOGS = "results.csv", "manifest.json", "logs"
 VERSION = 1
 
 _FORMULA_STARTS = tuple("=+-@\t\r'")
-_OTHER_SOURCE = re.compile(r"(?<= )/\S+(?=/mpc_programs/)")  # cached bytecode names the checkout that compiled it
+# Cached bytecode names the checkout and the MP-SPDZ that compiled it, which need not be those in use.
+_OTHER_SOURCE = re.compile(r"(?<= )/\S+(?=/mpc_programs/)")
+_OTHER_COMPILER = re.compile(r"(?<= )/\S+(?=/compile\.py )")
 _MACHINE = ("processor", "cores", "memory_bytes", "system", "python", "mp_spdz")
 _LAST = ("status", "error", "commit")
 
@@ -51,7 +53,7 @@ def without_paths(text: str) -> str:
     }
     for place in sorted(places, key=len, reverse=True):
         text = re.sub(rf"(?<![\w/]){re.escape(place)}(?=/)", places[place], text)
-    return _OTHER_SOURCE.sub("$TRANSCIPHER", text)
+    return _OTHER_COMPILER.sub("$MP_SPDZ_HOME", _OTHER_SOURCE.sub("$TRANSCIPHER", text))
 
 
 def write_whole(path: Path, text: str) -> None:

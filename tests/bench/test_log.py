@@ -66,7 +66,8 @@ def test_damaged_logs_give_numbers_or_nothing():
         assert "\n" not in failure_reason(draw.choice([1, -6, -9]), log.encode(), log)
 
 
-def test_stored_logs_name_no_directory_of_the_machine():
-    log = f"Compiler: {home()}/compile.py --nomerge /another/checkout/mpc_programs/mpspdz/circuit.mpc"
+@pytest.mark.parametrize("compiler", [home(), "/another/build"], ids=["in use", "other"])
+def test_stored_logs_name_no_directory_of_the_machine(compiler):
+    log = f"Compiler: {compiler}/compile.py --nomerge /another/checkout/mpc_programs/mpspdz/circuit.mpc"
     expected = "Compiler: $MP_SPDZ_HOME/compile.py --nomerge $TRANSCIPHER/mpc_programs/mpspdz/circuit.mpc"
     assert without_paths(log) == expected
