@@ -18,6 +18,10 @@ def _machines(results: Results) -> list[Record]:
     return [machine for run in runs for machine in (run["machine"], *run["hosts"])]
 
 
+def fewest_cores(results: Results) -> int:
+    return min((machine["cores"] for machine in _machines(results)), default=0)
+
+
 def engine_note(results: Results) -> str:
     """For the title of every figure and table that has figures from MP-SPDZ."""
     builds = [machine["mp_spdz"] for machine in _machines(results) if machine["mp_spdz"]]

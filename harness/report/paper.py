@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from harness.report import plots
 from harness.report.data import Frame, Results, like_the_paper, paper_device, records, value, where
 from harness.report.document import Document, escaped, extent, number
-from harness.report.overview import engine_note
+from harness.report.overview import engine_note, fewest_cores
 
 SKINNY = [
     "jolteon-forkskinny-64-192",
@@ -167,6 +167,12 @@ def section(results: Results, document: Document) -> None:
         "time only within one. Our online time is that of the run less its preprocessing, less a run of the key "
         "phase alone. Our offline figures include what the key check needs and the rest of MP-SPDZ's last batch."
     )
+    cores = fewest_cores(results)
+    if any((rows["hosts"].isna() & (rows["parties"] > cores)).any() for rows in (sources["cells"], sources["bits"])):
+        document.text(
+            f"MP-SPDZ polls for broadcasts without sleeping. With more parties than the {cores} cores that they share, "
+            "a round therefore waits for the scheduler, and online time says little about the protocol."
+        )
 
     def title(text: str, parties: str) -> str:
         return f"{text}. MASCOT, {parties}, all but one malicious; ours on {engine}"
