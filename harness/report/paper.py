@@ -109,13 +109,20 @@ def _costs(document: Document, name: str, sources: Mapping[str, Frame], x: str, 
     document.figure(name, figure, title)
 
 
+def _at_one_batch(rows: Frame, key: str) -> Frame:
+    """A scheme's line is drawn from the batch sizes that cover the most values of the key."""
+    cover = rows.groupby(["scheme", "batch"])[key].transform("nunique")
+    return rows[cover == cover.groupby([rows["scheme"], rows[key]]).transform("max")]
+
+
 def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: object) -> tuple[dict[str, Frame], float]:
     """The runs at the length for which we varied a key most often."""
     rows = [row for source in ("cells", "bits") for row in records(where(sources[source], scheme=SKINNY, **fixed))]
     if not (lengths := [row["message_bytes"] for row in rows if row[key] != plain]):
         return {}, 0
     length = max(sorted(lengths, reverse=True), key=lengths.count)
-    chosen = _comparable(sources, SKINNY, message_bytes=length, **fixed)
+    lines = {name: _at_one_batch(where(rows, message_bytes=length, **fixed), key) for name, rows in sources.items()}
+    chosen = _comparable(lines, SKINNY)
     varied = {name: where(rows, scheme=list(rows[rows[key] != plain]["scheme"])) for name, rows in chosen.items()}
     return varied, length
 

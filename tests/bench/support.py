@@ -27,7 +27,7 @@ def read_rows(directory):
 def write_results(directory, rows, mp_spdz=None):
     """Invented rows, to see what the report makes of them."""
     directory.mkdir(parents=True, exist_ok=True)
-    machine = {"processor": "none", "cores": 1, "memory_bytes": 2**30, "system": "none", "python": "3"}
+    machine = {"processor": "none", "cores": 2, "memory_bytes": 2**30, "system": "none", "python": "3"}
     runs = [{"machine": machine | {"mp_spdz": mp_spdz}, "hosts": []}]
     (directory / "manifest.json").write_text(json.dumps({"format_version": VERSION, "name": "test", "runs": runs}))
     complete = [{"point": f"p{number}", "sweep": "s", "status": "ok"} | row for number, row in enumerate(rows)]

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -82,6 +83,22 @@ def test_unequal_batches_are_not_compared(report):
         run(message_bytes=8, batch=20, scheme=PMAC, bytes_online=900),
     )
     assert "claims reproduce" not in report(*rows)
+
+
+def test_a_line_over_party_counts_keeps_one_batch_size(tmp_path):
+    rows = [run(), run(parties=3), run(batch=100)]
+    write_results(tmp_path, [row | {"seconds_online": 1.0, "bytes_online": 100} for row in rows])
+    text = write_report(tmp_path).read_text()
+    captions = [
+        re.findall(r"Ours, bits: [\w ]+", (tmp_path / "figures" / f"figure-8{letter}.svg").read_text())
+        for letter in "ab"
+    ]
+    assert captions == [["Ours, bits: batch 100"], ["Ours, bits: batch 1"]]
+    assert "waits for the scheduler" in text
+
+
+def test_parties_with_a_core_each_get_no_warning(report):
+    assert "scheduler" not in report(run(seconds_online=1.0, bytes_online=100))
 
 
 def test_the_choice_follows_the_data_and_the_network(report):
