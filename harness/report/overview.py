@@ -37,6 +37,21 @@ def engines_of(results: Results, protocols: list[str]) -> str:
     return listed(embedded + [engine_note(results) or "MP-SPDZ"] * bool(set(protocols) - {"embedded"}))
 
 
+def _hardware(results: Results) -> list[str]:
+    """A note on each machine. Any but the most used one says which results it took part in."""
+    runs: dict[str, list[str]] = {}
+    for place, manifest in results.manifests.items():
+        for run in manifest["runs"]:
+            rows = f"{place} at commit {run['machine'].get('commit') or 'unknown'}"
+            for machine in (run["machine"], *run["hosts"]):
+                runs.setdefault(_machine(machine), []).append(rows)
+    machines = sorted(runs, key=lambda machine: -len(runs[machine]))
+    return [
+        escaped(f"Hardware: {machine}." + f" This machine ran {listed(runs[machine])}." * bool(rank))
+        for rank, machine in enumerate(machines)
+    ]
+
+
 def _builds(results: Results) -> list[str]:
     """A note on each build of MP-SPDZ. Any but the most used one says which sweeps it ran."""
     sweeps: dict[str, list[str]] = {}
@@ -63,8 +78,7 @@ def setting(results: Results, document: Document) -> None:
             f"commit {escaped(commits)}. {escaped(manifest.get('config', {}).get('description') or '')}".rstrip()
         )
     document.text("\n".join(entries))
-    machines, engine = _machines(results), results.of("mpc")
-    notes = [f"Hardware: {escaped(text)}." for text in dict.fromkeys(map(_machine, machines))]
+    notes, engine = _hardware(results), results.of("mpc")
     if engine["hosts"].isna().any():
         notes.append("Unless a row names hosts, all parties and the relay share one machine's cores.")
     if set(results.everything["protocol"]) - {"", "embedded"}:

@@ -24,11 +24,11 @@ def read_rows(directory):
         return list(csv.DictReader(file))
 
 
-def write_results(directory, rows, mp_spdz=None):
+def write_results(directory, rows, mp_spdz=None, **changes):
     """Invented rows, to see what the report makes of them."""
     directory.mkdir(parents=True, exist_ok=True)
     machine = {"processor": "none", "cores": 2, "memory_bytes": 2**30, "system": "none", "python": "3"}
-    runs = [{"machine": machine | {"mp_spdz": mp_spdz}, "hosts": []}]
+    runs = [{"machine": machine | {"mp_spdz": mp_spdz} | changes, "hosts": []}]
     (directory / "manifest.json").write_text(json.dumps({"format_version": VERSION, "name": "test", "runs": runs}))
     complete = [{"point": f"p{number}", "sweep": "s", "status": "ok"} | row for number, row in enumerate(rows)]
     write_cells(directory / "results.csv", [{name: as_cell(cell) for name, cell in row.items()} for row in complete])

@@ -97,6 +97,14 @@ def test_a_line_over_party_counts_keeps_one_batch_size(tmp_path):
     assert "waits for the scheduler" in text
 
 
+def test_results_from_a_second_machine_are_named(report, tmp_path):
+    write_results(tmp_path / "elsewhere", [run()], processor="other", commit="abc123")
+    write_results(tmp_path / "here", [run()])
+    text = report(run())
+    assert line(text, "Hardware: other").endswith("This machine ran elsewhere at commit abc123.")
+    assert "This machine" not in line(text, "Hardware: none")
+
+
 def test_parties_with_a_core_each_get_no_warning(report):
     assert "scheduler" not in report(run(seconds_online=1.0, bytes_online=100))
 
