@@ -124,8 +124,13 @@ def paper_device() -> Frame:
 
 
 def like_the_paper(results: Results) -> dict[str, Frame]:
-    """The paper's MASCOT runs and ours, by source. A round trip under 1 ms counts as 0, as it does there."""
+    """The paper's MASCOT runs and ours, by source. A round trip under 1 ms counts as 0, as it does there.
+
+    The configuration with the most runs comes last. It thus wins where another repeats a point, perhaps on another
+    machine, and both sides of a ratio are its own.
+    """
     ours = results.of("mpc", protocol="mascot", optimize="gates", ad_bytes=0)
     ours = ours.assign(set_rtt_ms=ours["set_rtt_ms"].where(ours["set_rtt_ms"] >= 1, 0))
     ours = ours[(ours["set_rtt_ms"] > 0) | (ours["rtt_ms"] < 5) | ours["hosts"].isna()]
+    ours = ours.sort_values("config", key=lambda names: names.map(names.value_counts()), kind="stable")
     return {"paper": paper_mpc(), **{name: where(ours, representation=name) for name in ("cells", "bits")}}

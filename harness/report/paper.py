@@ -151,7 +151,8 @@ def _numbers(sources: Mapping[str, Frame], document: Document) -> None:
     cases = {tuple(row[key] for key in _CASE) for name in ("cells", "bits") for row in records(sources[name])}
     rows = []
     for case in sorted(cases & set(map(tuple, sources["paper"][_CASE].to_numpy()))):
-        found = [where(frame, **dict(zip(_CASE, case, strict=True))).sort_values("batch") for frame in sources.values()]
+        wanted = dict(zip(_CASE, case, strict=True))
+        found = [where(frame, **wanted).sort_values("batch", kind="stable") for frame in sources.values()]
         rows.append([*case, *(value(frame, column) for column in ("batch", *_UNITS) for frame in found)])
     names = ["Batch", *(unit.removesuffix(" per record").capitalize() for unit in _UNITS.values())]
     columns = [
