@@ -21,8 +21,9 @@ def serve(listener, handle):
         with listener, listener.accept()[0] as connection:
             handle(connection)
 
+    address = listener.getsockname()  # before the thread can close the listener
     threading.Thread(target=run, daemon=True).start()
-    return listener.getsockname()
+    return address
 
 
 def echo_after_the_end(connection):
