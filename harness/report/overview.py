@@ -1,5 +1,6 @@
 """Where the results come from, and every engine measurement as it was taken."""
 
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from harness.bench.store import RESULTS
@@ -13,9 +14,16 @@ def _machine(found: Record) -> str:
     return f"{found['processor']}, {found['cores']} cores, {memory} GiB, {found['system']}, Python {found['python']}"
 
 
+def _uses(results: Results) -> Iterator[tuple[str, Record, Record]]:
+    """Each machine that took part in a run, after the run's directory and the run itself."""
+    for place, manifest in results.manifests.items():
+        for run in manifest["runs"]:
+            for machine in (run["machine"], *run["hosts"]):
+                yield place, run, machine
+
+
 def _machines(results: Results) -> list[Record]:
-    runs = [run for manifest in results.manifests.values() for run in manifest["runs"]]
-    return [machine for run in runs for machine in (run["machine"], *run["hosts"])]
+    return [machine for _, _, machine in _uses(results)]
 
 
 def fewest_cores(results: Results) -> int:
@@ -37,33 +45,29 @@ def engines_of(results: Results, protocols: list[str]) -> str:
     return listed(embedded + [engine_note(results) or "MP-SPDZ"] * bool(set(protocols) - {"embedded"}))
 
 
+def _by_use(ran: dict[str, list[str]], kind: str) -> list[str]:
+    """The notes, the most used first. Each of the others says what its machine or build ran."""
+    notes = sorted(ran, key=lambda note: -len(ran[note]))
+    return [escaped(note + f" This {kind} ran {listed(ran[note])}." * bool(rank)) for rank, note in enumerate(notes)]
+
+
 def _hardware(results: Results) -> list[str]:
-    """A note on each machine. Any but the most used one says which results it took part in."""
     runs: dict[str, list[str]] = {}
-    for place, manifest in results.manifests.items():
-        for run in manifest["runs"]:
-            rows = f"{place} at commit {run['machine'].get('commit') or 'unknown'}"
-            for machine in (run["machine"], *run["hosts"]):
-                runs.setdefault(_machine(machine), []).append(rows)
-    machines = sorted(runs, key=lambda machine: -len(runs[machine]))
-    return [
-        escaped(f"Hardware: {machine}." + f" This machine ran {listed(runs[machine])}." * bool(rank))
-        for rank, machine in enumerate(machines)
-    ]
+    for place, run, machine in _uses(results):
+        commit = run["machine"].get("commit") or "unknown"
+        runs.setdefault(f"Hardware: {_machine(machine)}.", []).append(f"{place} at commit {commit}")
+    return _by_use(runs, "machine")
 
 
 def _builds(results: Results) -> list[str]:
-    """A note on each build of MP-SPDZ. Any but the most used one says which sweeps it ran."""
     sweeps: dict[str, list[str]] = {}
-    for place, manifest in results.manifests.items():
-        for run in manifest["runs"]:
-            for build in filter(None, (machine["mp_spdz"] for machine in (run["machine"], *run["hosts"]))):
-                options = f" Build options: {'; '.join(build['build_options'])}." * bool(build["build_options"])
-                warnings = "".join(f" Note that {warning}." for warning in build["warnings"])
-                note = f"Engine: {engine_note(results)}.{options}{warnings}"
-                sweeps.setdefault(note, []).extend(f"{place}/{name}" for name in run.get("sweeps", []))
-    notes = sorted(sweeps, key=lambda note: -len(sweeps[note]))
-    return [escaped(note + f" This build ran {listed(sweeps[note])}." * bool(rank)) for rank, note in enumerate(notes)]
+    for place, run, machine in _uses(results):
+        if build := machine["mp_spdz"]:
+            options = f" Build options: {'; '.join(build['build_options'])}." * bool(build["build_options"])
+            warnings = "".join(f" Note that {warning}." for warning in build["warnings"])
+            note = f"Engine: {engine_note(results)}.{options}{warnings}"
+            sweeps.setdefault(note, []).extend(f"{place}/{name}" for name in run.get("sweeps", []))
+    return _by_use(sweeps, "build")
 
 
 def setting(results: Results, document: Document) -> None:
