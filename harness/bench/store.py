@@ -91,11 +91,15 @@ def read_cells(path: Path) -> list[dict[str, str]]:
     return rows
 
 
+def run_machines(manifest: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each run, paired with every machine that took part in it."""
+    return [(run, machine) for run in manifest["runs"] for machine in (run["machine"], *run["hosts"])]
+
+
 def read_manifest(path: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
-        machines = [machine for run in manifest["runs"] for machine in (run["machine"], *run["hosts"])]
-        described = all(name in machine for machine in machines for name in _MACHINE)
+        described = all(name in machine for _, machine in run_machines(manifest) for name in _MACHINE)
         if manifest["format_version"] == VERSION and isinstance(manifest["name"], str) and described:
             return manifest
     except (ValueError, LookupError, TypeError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from harness.bench.store import RESULTS
+from harness.bench.store import RESULTS, run_machines
 from harness.report import plots
 from harness.report.data import Record, Results, records, where
 from harness.report.document import Document, escaped, listed, number, spread
@@ -17,9 +17,8 @@ def _machine(found: Record) -> str:
 def _uses(results: Results) -> Iterator[tuple[str, Record, Record]]:
     """Each machine that took part in a run, after the run's directory and the run itself."""
     for place, manifest in results.manifests.items():
-        for run in manifest["runs"]:
-            for machine in (run["machine"], *run["hosts"]):
-                yield place, run, machine
+        for run, machine in run_machines(manifest):
+            yield place, run, machine
 
 
 def _machines(results: Results) -> list[Record]:
@@ -60,12 +59,13 @@ def _hardware(results: Results) -> list[str]:
 
 
 def _builds(results: Results) -> list[str]:
+    engine = engine_note(results)
     sweeps: dict[str, list[str]] = {}
     for place, run, machine in _uses(results):
         if build := machine["mp_spdz"]:
             options = f" Build options: {'; '.join(build['build_options'])}." * bool(build["build_options"])
             warnings = "".join(f" Note that {warning}." for warning in build["warnings"])
-            note = f"Engine: {engine_note(results)}.{options}{warnings}"
+            note = f"Engine: {engine}.{options}{warnings}"
             sweeps.setdefault(note, []).extend(f"{place}/{name}" for name in run.get("sweeps", []))
     return _by_use(sweeps, "build")
 
