@@ -4,6 +4,7 @@ import pytest
 
 from harness.engines.mpspdz.installation import Installation
 from harness.errors import UserError
+from tests.firmware.library import PROFILES, Driver
 
 # A background job ignores Ctrl-C, and the commands whose reaction to it is tested would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -18,3 +19,10 @@ def pytest_runtest_setup(item):
                 installation.machine(protocol)
         except UserError as error:
             pytest.skip(f"needs MP-SPDZ: {error}")
+
+
+@pytest.fixture(scope="session", params=PROFILES)
+def driver(request, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("driver")
+    cache = getattr(request.config, "cache", None)
+    return Driver(request.param, cache.mkdir("firmware") if cache else scratch, scratch)

@@ -4,8 +4,8 @@
  * library and for its callers to trade speed for flash and RAM; the default profile is "fast".
  *
  * Rules for every function:
- *   - Unless it returns TC_OK, it has written nothing and changed no key or stream, with the
- *     one exception of tc_mac_finish_verify.
+ *   - Unless it returns TC_OK, it has written nothing and changed no key or stream. The exceptions
+ *     are tc_mac_finish_verify, and long forged Espeon records in tc_aead_decrypt.
  *   - A data pointer may be NULL if its size is zero.
  *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. An AEAD output that
  *     otherwise overlaps text or tag is refused. Nonce and AD must lie outside the outputs.
@@ -100,7 +100,8 @@ tc_status tc_aead_encrypt(const tc_aead_key *key, const uint8_t *nonce, size_t n
                           uint8_t *tag, size_t tag_size);
 
 /* Writes the message only after the tag has been verified. That takes two passes, between which
- * nothing may change the inputs. `message_size` may be NULL. */
+ * nothing may change the inputs. `message_size` may be NULL. An Espeon record of over 528 bytes
+ * that is rejected for a loop leaves a copy of its ciphertext in `message`, and no plaintext. */
 tc_status tc_aead_decrypt(const tc_aead_key *key, const uint8_t *nonce, size_t nonce_size,
                           const uint8_t *ad, size_t ad_size, const uint8_t *ciphertext,
                           size_t ciphertext_size, const uint8_t *tag, size_t tag_size,

@@ -171,8 +171,8 @@ void tc_eevee_encrypt(const tc_aead_key *key, const tc_aead_input *in, uint8_t *
 
 /* The body is decrypted twice, first for the verdict alone, so that nothing unverified is written
  * and no buffer of the message's size is needed. */
-tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
-                           uint8_t *out) {
+tc_status tc_eevee_decrypt_if(tc_eevee_rule *rule, const tc_aead_key *key, const tc_aead_input *in,
+                              const uint8_t *tag, uint8_t *out) {
     const tc_forkcipher *cipher = tc_eevee_cipher(key);
     const tc_eevee_mode *mode = tc_eevee_mode_of(key);
     const size_t n = cipher->block_bytes;
@@ -198,6 +198,8 @@ tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, cons
         tc_pad(work.last, n, work.last, rest);
         tc_xor(work.input, work.input, work.state.mask, n);
         status = tc_ct_verify(work.input, work.last, n);
+        if (status == TC_OK && rule && !rule(key, in->nonce, in->text, block_count(body, n), out))
+            status = TC_ERR_AUTH;
         if (status == TC_OK) {
             run_body(key, &work.rewound, mode->decrypt, in->text, body, out);
             tc_copy(out + body, work.last, rest);
@@ -205,4 +207,9 @@ tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, cons
     }
     tc_wipe(&work, sizeof work);
     return status;
+}
+
+tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
+                           uint8_t *out) {
+    return tc_eevee_decrypt_if(NULL, key, in, tag, out);
 }

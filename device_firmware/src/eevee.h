@@ -24,6 +24,11 @@ typedef struct {
 typedef void tc_eevee_body(const tc_aead_key *key, tc_eevee_state *state, const uint8_t *in,
                            uint8_t *out, size_t count);
 
+/* Whether to accept a record whose tag is right, from its `count` blocks before the last piece. It
+ * may copy them to `out`, which is `body` itself or apart from it. */
+typedef int tc_eevee_rule(const tc_aead_key *key, const uint8_t *nonce, const uint8_t *body,
+                          size_t count, uint8_t *out);
+
 typedef struct {
     tc_aead_ops ops;
     uint8_t counter_end; /* how far the 16-bit counter ends before the end of the tweak */
@@ -42,6 +47,8 @@ tc_status tc_eevee_setup(const tc_aead_key *key, const uint8_t *secret);
 void tc_eevee_encrypt(const tc_aead_key *key, const tc_aead_input *in, uint8_t *out, uint8_t *tag);
 tc_status tc_eevee_decrypt(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
                            uint8_t *out);
+tc_status tc_eevee_decrypt_if(tc_eevee_rule *rule, const tc_aead_key *key, const tc_aead_input *in,
+                              const uint8_t *tag, uint8_t *out);
 void tc_eevee_start(const tc_aead_key *key, void *state, const uint8_t *nonce, const uint8_t *ad,
                     size_t ad_size);
 void tc_eevee_update(const tc_aead_key *key, void *state, const uint8_t *in, size_t size,

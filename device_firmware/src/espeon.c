@@ -1,7 +1,8 @@
 /* Espeon: each tweak is the preceding ciphertext, and ends in a flag byte. Blocks have 16 bytes. */
+#include "distinct.h"
 #include "eevee.h"
 
-enum { BLOCK = 16, FIRST_COUNTER = 4 };
+enum { BLOCK = 16, FIRST_COUNTER = 4, BLOCKS_ON_STACK = 32 };
 enum { FLAG_CHAINED = 1, FLAG_FINAL = 2, FLAG_ONLY_PIECE = 4 };
 
 /* H enters the first block and, unlike in the authors' code, not the mask as well: the two would
@@ -57,6 +58,36 @@ static void final_tweak(tc_eevee_state *state, size_t tweak_bytes, unsigned padd
         (uint8_t)((state->blocks ? FLAG_FINAL : FLAG_ONLY_PIECE) + padded);
 }
 
-const tc_eevee_mode tc_espeon = {
-    TC_EEVEE_OPS(tc_eevee_decrypt), 1, 5, encrypt, decrypt, final_tweak};
+/* Adds the 15 bytes that a wide tweak takes from the block before, shifted so that the sum tells
+ * which of the two came first. Adding them again takes them out. */
+static void add_older(uint8_t *blocks, size_t index, const uint8_t *nonce) {
+    uint8_t *block = blocks + index * BLOCK;
+    tc_xor(block + 1, block + 1, index ? block - BLOCK : nonce, BLOCK - 1);
+}
+
+/* The loop rule: no two chained tweaks of a record may be equal. Comparing them in less than
+ * quadratic time takes memory of the record's size, for which a long one lends its output. A wide
+ * tweak is folded into one block there. Equal tweaks stay equal, and honest ones collide with
+ * probability 2^-128. */
+static int has_no_loop(const tc_aead_key *key, const uint8_t *nonce, const uint8_t *body,
+                       size_t count, uint8_t *out) {
+    uint8_t own[BLOCKS_ON_STACK * BLOCK];
+    uint8_t *blocks = count <= BLOCKS_ON_STACK ? own : out;
+    tc_move(blocks, body, count * BLOCK);
+    if (tc_eevee_cipher(key)->tweak_bytes == BLOCK)
+        return tc_distinct(blocks, (uint32_t)count, BLOCK - 1);
+    for (size_t i = count; i--;)
+        add_older(blocks, i, nonce);
+    const int distinct = tc_distinct(blocks, (uint32_t)count, BLOCK);
+    for (size_t i = 0; i < count; i++)
+        add_older(blocks, i, nonce);
+    return distinct;
+}
+
+static tc_status decrypt_record(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
+                                uint8_t *out) {
+    return tc_eevee_decrypt_if(has_no_loop, key, in, tag, out);
+}
+
+const tc_eevee_mode tc_espeon = {TC_EEVEE_OPS(decrypt_record), 1, 5, encrypt, decrypt, final_tweak};
 const tc_eevee_mode tc_espeon_encrypt_only = {TC_EEVEE_OPS(NULL), 1, 5, encrypt, NULL, final_tweak};

@@ -21,7 +21,7 @@ typedef struct tc_aead_ops {
     /* Fills key->state, or returns TC_ERR_KEY having written nothing. */
     tc_status (*setup)(const tc_aead_key *key, const uint8_t *secret);
     void (*encrypt)(const tc_aead_key *key, const tc_aead_input *in, uint8_t *out, uint8_t *tag);
-    /* TC_OK, or TC_ERR_AUTH having written nothing. NULL in an encrypt-only descriptor. */
+    /* TC_OK, or TC_ERR_AUTH having written no plaintext. NULL in an encrypt-only descriptor. */
     tc_status (*decrypt)(const tc_aead_key *key, const tc_aead_input *in, const uint8_t *tag,
                          uint8_t *out);
 

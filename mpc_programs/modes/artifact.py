@@ -32,7 +32,10 @@ class JolteonArtifact(Jolteon):
 
 
 class EspeonArtifact(Espeon):
-    """The nonce is just the ciphertext block before the first, so a record's tail verifies under another nonce."""
+    """The nonce is just the ciphertext block before the first, so a record's tail verifies under another nonce.
+    A stretch of blocks that leads back to its own tweak can be run twice more."""
+
+    rejects_loops = False
 
     def chained_tweak(self, nonce: Bits, pieces: Pieces, newer: Bits, older: Bits) -> Bits:
         nonce = nonce.fit(len(newer))

@@ -13,8 +13,9 @@ import numpy as np
 from mpc_programs import mimc
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Pieces, SlicedText, Strings, Text
+from mpc_programs.circuit.lanes import any_by_record
 from mpc_programs.circuit.logic import all_set
-from mpc_programs.circuit.packing import NO_LANE, Indices
+from mpc_programs.circuit.packing import Indices
 from mpc_programs.mimc.conversion import from_bits, is_zero, to_bits
 from mpc_programs.mimc.residues import ELEMENT_BYTES, PRIME, Known, Residues
 from mpc_programs.modes import Aead
@@ -45,15 +46,6 @@ class KeyedMimc:
 
 def elements_of(ciphertext: Text) -> Pieces:
     return Pieces.cut(ciphertext.lengths, ELEMENT_BYTES, ciphertext.lengths // ELEMENT_BYTES)
-
-
-def _any_by_record(pieces: Pieces, flags: Bits, records: int) -> Bits:
-    """The OR over each record's pieces, as a balanced tree."""
-    while pieces.number.any():
-        left = np.flatnonzero(pieces.number % 2 == 0)
-        flags = flags.take(left) | flags.take(np.where(pieces.last[left], NO_LANE, left + 1))
-        pieces = Pieces.cut(np.bincount(pieces.record, minlength=records), 2)
-    return flags.fold(pieces.record, records)
 
 
 def _is_canonical(element: bytes) -> bool:
@@ -123,7 +115,7 @@ class CtrMimc(Aead):
         number = to_bits(elements - self._keystream(cipher, nonce, pieces))
         blocks = pieces.trim(number.bytes(0, PIECE_BYTES))
         too_large = ~all_set(~(number ^ blocks.fit(len(number))))
-        return SlicedText(lengths, [(pieces, blocks)]), verdict & ~_any_by_record(pieces, too_large, nonce.lanes)
+        return SlicedText(lengths, [(pieces, blocks)]), verdict & ~any_by_record(pieces, too_large, nonce.lanes)
 
 
 class CtrPpmacMimc(CtrMimc):

@@ -2,13 +2,15 @@
 
 C_1 = leg 0 of M_1 ^ H;  C_i = leg 0 of M_i;  D = M_1 ^ ... ^ M_m, or H if there is no body
 
-Unlike the published mode, H enters exactly once, and the last tweak byte keeps starting and chained tweaks apart.
+Unlike the published mode, H enters exactly once, and the last tweak byte keeps starting and chained tweaks apart. A
+record in which a chained tweak comes twice is rejected: a forger could run that loop twice, and it would cancel in D.
 """
 
 import numpy as np
 
-from mpc_programs.circuit import Bits, Pieces, Text
-from mpc_programs.circuit.lanes import serially
+from mpc_programs.ciphers import Keys
+from mpc_programs.circuit import Bits, Pieces, SlicedText, Text
+from mpc_programs.circuit.lanes import has_repeat, serially
 from mpc_programs.circuit.logic import select
 from mpc_programs.circuit.packing import NO_LANE, Indices
 from mpc_programs.modes.eevee import Batch, Eevee
@@ -16,6 +18,7 @@ from mpc_programs.modes.eevee import Batch, Eevee
 
 class Espeon(Eevee):
     first_ad_counter = 5  # 4 belongs to the first message block
+    rejects_loops = True
 
     def _start(self, nonce: Bits, counter: Indices) -> Bits:
         return Bits.join([nonce.fit(8 * (self.cipher.tweak_bytes - 3)), Bits.big_endian(counter, 2)])
@@ -32,10 +35,13 @@ class Espeon(Eevee):
         flag = np.where(pieces.last, 2 + 2 * first + pieces.short, ~first)
         return Bits.join([select(Bits.from_flags(first), start, chain), Bits.little_endian(flag, 1)])
 
-    def body_tweak(self, batch: Batch, pieces: Pieces, ciphertext: Text) -> Bits:
+    def _tweak(self, nonces: Bits, pieces: Pieces, ciphertext: Text) -> Bits:
         n = pieces.width
         older, newer = ciphertext.window(pieces.record, (pieces.number - 2) * n, 2 * n).split(2)
-        return self.chained_tweak(batch.nonce.take(pieces.record), pieces, newer, older)
+        return self.chained_tweak(nonces.take(pieces.record), pieces, newer, older)
+
+    def body_tweak(self, batch: Batch, pieces: Pieces, ciphertext: Text) -> Bits:
+        return self._tweak(batch.nonce, pieces, ciphertext)
 
     def final_tweak(self, batch: Batch, ciphertext: Text) -> Bits:
         return self.body_tweak(batch, batch.last, ciphertext)
@@ -65,3 +71,12 @@ class Espeon(Eevee):
         blocks = self.cipher.decrypt(batch.keys.at(body.record), tweak, body.read(ciphertext))
         blocks ^= self._hash_by_block(body, h)
         return blocks, self._mask(batch, h, blocks)
+
+    def decrypt(self, keys: Keys, nonce: Bits, ad: Text, ciphertext: Text, tag: Bits) -> tuple[SlicedText, Bits]:
+        message, verdict = super().decrypt(keys, nonce, ad, ciphertext, tag)
+        pieces = Pieces.cut(ciphertext.lengths, self.cipher.block_bytes)
+        if not self.rejects_loops or pieces.number.max(initial=0) < 2:
+            return message, verdict
+        chained = pieces[pieces.number > 0]
+        without_flag = self._tweak(nonce, chained, ciphertext).bytes(0, -1)
+        return message, verdict.where(~has_repeat(chained.record, without_flag, nonce.lanes))

@@ -5,10 +5,11 @@ import random
 import numpy as np
 
 from mpc_programs import clear
+from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Strings
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import unpack_flags
-from mpc_programs.records import Record
+from mpc_programs.records import Record, grouped
 from mpc_programs.schemes import SCHEMES
 
 # Schemes over a prime field are no Boolean circuits, and have tests of their own.
@@ -27,6 +28,14 @@ def seal(name, message, ad=b"", nonce=None):
 
 def unseal(record):
     return clear.check([record], {"device": key_for(record.scheme)})[0]
+
+
+def with_its_right_tag(name, ciphertext):
+    """An Espeon record with any blocks but the last, which only the key's holder can make, and its message."""
+    unchecked = seal(name, bytes(len(ciphertext)))._replace(payload=ciphertext)
+    (group,) = grouped([unchecked])
+    message = group.check(Keys([bits(key_for(name))], group.positions))[0].strings()[0]
+    return seal(name, message), message
 
 
 def xor(a, b):

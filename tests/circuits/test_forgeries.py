@@ -5,10 +5,8 @@ import random
 
 import pytest
 
-from mpc_programs.ciphers import Keys
-from mpc_programs.records import grouped
 from mpc_programs.schemes import SCHEMES
-from tests.circuits.support import DEFAULTS, bits, key_for, seal, unseal, xor
+from tests.circuits.support import DEFAULTS, seal, unseal, with_its_right_tag, xor
 
 EEVEE = [name for name in DEFAULTS if name.startswith(("umbreon", "jolteon", "espeon"))]
 DATA = random.Random(3).randbytes(80)
@@ -61,9 +59,7 @@ def tail(record, message, nonce_bytes):
 def test_espeon_tail_after_a_block_that_looks_like_a_nonce(name, length):
     """One block in 65,536 does. The key spares us the wait: it tells which message begins with such a block."""
     lucky = DATA[:13] + b"\0\0" + DATA[15:32]
-    (group,) = grouped([seal(name, DATA[:32])._replace(payload=lucky)])
-    unverified, _ = group.check(Keys([bits(key_for(name))], group.positions))
-    message = unverified.strings()[0][:16] + DATA[16:length]
+    message = with_its_right_tag(name, lucky)[1][:16] + DATA[16:length]
     record = seal(name, message)
     assert record.payload[:16] == lucky[:16]
     assert_only_the_artifact_accepts(tail(record, message, 13))

@@ -5,6 +5,8 @@
  *   limits SCHEME                                   longest message, AD and total
  *   encrypt SCHEME KEY NONCE AD MESSAGE             status, ciphertext, tag
  *   decrypt SCHEME KEY NONCE AD CIPHERTEXT TAG      status, message
+ *   in-place SCHEME KEY NONCE AD CIPHERTEXT TAG     the same, decrypted over the ciphertext
+ *   distinct WIDTH BLOCKS                           1 if the blocks' first bytes all differ, else 0
  *   tag SCHEME KEY NONCE MESSAGE                    status, tag
  *   verify SCHEME KEY NONCE MESSAGE TAG             status
  *   check SCHEME PROPERTY                           "ok"; a failed check ends the process
@@ -12,6 +14,7 @@
  * Byte strings are hex after an "x". A scheme's name followed by "/encrypt-only" picks that form.
  */
 #define _POSIX_C_SOURCE 200809L
+#include "../src/distinct.h"
 #include "support.h"
 
 static const tc_aead *const encrypt_only[] = {
@@ -58,6 +61,23 @@ static void print(buffer b) {
     }
 }
 
+/* After a rejection. Espeon may have copied the body of a long ciphertext, to look for a loop. */
+static int unwritten(const tc_aead *scheme, buffer out, buffer text) {
+    if (untouched(out))
+        return 1;
+    const size_t body = (text.size - 1) / 16 * 16;
+    return strstr(scheme->name, "espeon") && text.size > 528 &&
+           !memcmp(out.data, text.data, body) &&
+           untouched((buffer){out.data + body, out.size - body});
+}
+
+static void run_distinct(void) {
+    const size_t width = (size_t)atoi(word());
+    buffer blocks = argument(), moved = copy_of(blocks);
+    printf("%d", tc_distinct(moved.data, (uint32_t)(moved.size / TC_DISTINCT_BLOCK), width));
+    CHECK(equal(moved, blocks));
+}
+
 static void run_aead(const char *command, const tc_aead *scheme) {
     tc_aead_key key;
     buffer storage = blank(scheme->key_storage), secret = argument(), nonce = argument();
@@ -68,17 +88,18 @@ static void run_aead(const char *command, const tc_aead *scheme) {
         tag = blank(scheme->tag_bytes);
         if (status == TC_OK)
             status = tc_aead_encrypt(&key, ARG(nonce), ARG(ad), ARG(text), ARG(out), ARG(tag));
-        CHECK(status == TC_OK || untouched(tag));
+        CHECK(status == TC_OK || (untouched(out) && untouched(tag)));
     } else {
-        CHECK(strcmp(command, "decrypt") == 0);
+        const int in_place = strcmp(command, "in-place") == 0;
+        CHECK(in_place || strcmp(command, "decrypt") == 0);
         buffer given = argument();
-        out = blank(text.size);
+        out = in_place ? copy_of(text) : blank(text.size);
         tag = blank(0);
         if (status == TC_OK)
-            status = tc_aead_decrypt(&key, ARG(nonce), ARG(ad), ARG(text), ARG(given), ARG(out),
-                                     &out.size);
+            status = tc_aead_decrypt(&key, ARG(nonce), ARG(ad), in_place ? out.data : text.data,
+                                     text.size, ARG(given), ARG(out), &out.size);
+        CHECK(status == TC_OK || (in_place ? equal(out, text) : unwritten(scheme, out, text)));
     }
-    CHECK(status == TC_OK || untouched(out));
     printf("%d", status);
     if (status == TC_OK)
         print(out);
@@ -112,6 +133,10 @@ static void run(const char *command) {
     }
     if (strcmp(command, "kernels") == 0) {
         printf("%d", check_kernels());
+        return;
+    }
+    if (strcmp(command, "distinct") == 0) {
+        run_distinct();
         return;
     }
     char *name = word();

@@ -32,13 +32,13 @@ def _rows():
     ]
 
 
-def for_scheme(name):
-    """Every vector of an AEAD or a MAC, without the limit cases."""
+def for_scheme(name, file=""):
+    """Every vector of an AEAD or a MAC, or those of one file, without the limit cases."""
     fields = ("key", "nonce", "ad", "message", "ciphertext", "tag")
     return [
         Vector(*(bytes.fromhex(row.get(field, "")) for field in fields), row.get("valid", True), row["origin"])
         for row in _rows()
-        if name in (row.get("scheme"), row.get("also")) and "message_length" not in row
+        if name in (row.get("scheme"), row.get("also")) and "message_length" not in row and file in row["origin"]
     ]
 
 
