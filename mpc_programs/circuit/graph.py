@@ -21,6 +21,8 @@ from mpc_programs.circuit.packing import Flags, Indices, Planes
 Representation: TypeAlias = Literal["bits", "cells"]
 Optimization: TypeAlias = Literal["gates", "rounds"]
 
+WIRE: type = np.int32  # for stored wire numbers: a long record of a serial scheme has tens of millions
+
 
 @dataclass(frozen=True)
 class Target:
@@ -91,9 +93,9 @@ class Circuit:
         self.ops: list[Op] = []
         self.effects: list[Op] = []  # whatever these do not depend on is never computed
         self.phases: list[tuple[int, str]] = []  # (the depth after which it starts, name)
-        self.producer: Indices = np.zeros(1024, np.int64)  # by wire, a position in `ops`
-        self._depth: Indices = np.zeros(1024, np.int64)
-        self._lifted: Indices = np.zeros(1024, np.int64)  # by wire: itself if secret, else its lifted copy or 0
+        self.producer: Indices = np.zeros(1024, WIRE)  # by wire, a position in `ops`
+        self._depth: Indices = np.zeros(1024, WIRE)
+        self._lifted: Indices = np.zeros(1024, WIRE)  # by wire: itself if secret, else its lifted copy or 0
         self._constants: dict[tuple[tuple[int, ...], int, int], Indices] = {}
         self._wires = 1
         self._floor = 0
@@ -113,9 +115,9 @@ class Circuit:
             self._deepest = max(self._deepest, op.depth)
         op.first, end = self._wires, self._wires + op.size
         if end > len(self.producer):
-            self.producer, self._depth, self._lifted = (
-                np.pad(column, (0, end)) for column in (self.producer, self._depth, self._lifted)
-            )
+            for column in (self.producer, self._depth, self._lifted):
+                column.resize(end + end // 8, refcheck=False)  # in place; nothing keeps a view of a column
+        op.operands = tuple(wires.astype(WIRE) for wires in op.operands)
         wires = np.arange(op.first, end, dtype=np.int64)
         self.producer[op.first : end] = len(self.ops)
         self._depth[op.first : end] = op.depth

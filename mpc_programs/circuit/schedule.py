@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from itertools import starmap
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mpc_programs.circuit.graph import INTERACTIVE, Circuit, Code, Op
+from mpc_programs.circuit.graph import INTERACTIVE, WIRE, Circuit, Code, Op
 from mpc_programs.circuit.packing import Indices
 
 
@@ -74,9 +74,12 @@ class Plan:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles as plain tuples and one array. Thousands of small arrays would take longer than a small run."""
-        slots = [operand.slots for instruction in self.instructions() for operand in instruction.operands]
-        steps = [(phase, _flattened(local), _flattened(exchange)) for phase, local, exchange in self.steps]
-        return _restored, (steps, self.pools, np.concatenate([np.empty(0, np.int64), *slots]))
+        distinct = {id(operand): operand for instruction in self.instructions() for operand in instruction.operands}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        steps = [(phase, *(_flattened(part, numbers) for part in parts)) for phase, *parts in self.steps]
+        operands = [(pool, len(slots)) for pool, slots in distinct.values()]
+        slots = np.concatenate([np.empty(0, np.int64), *(operand.slots for operand in distinct.values())])
+        return _restored, (steps, self.pools, operands, slots)
 
     def instructions(self, phase: str | None = None) -> Iterator[Instruction]:
         for step in self.steps:
@@ -130,28 +133,29 @@ class Plan:
         return digest.digest()
 
 
-_Flat: TypeAlias = tuple[tuple[Any, ...], int, list[tuple[Pool, int]]]  # an op's fields, its slot, operands by length
+_Flat: TypeAlias = tuple[tuple[Any, ...], int, list[int]]  # an op's fields, its slot, the numbers of its operands
 _op_fields = attrgetter(*(each.name for each in fields(Op)))
 
 
-def _flattened(instructions: list[Instruction]) -> list[_Flat]:
+def _flattened(instructions: list[Instruction], numbers: dict[int, int]) -> list[_Flat]:
     """Without the circuit's wire numbers, for which a plan has slots."""
     return [
-        (_op_fields(replace(op, operands=())), slot, [(pool, len(slots)) for pool, slots in operands])
+        (_op_fields(replace(op, operands=())), slot, [numbers[id(operand)] for operand in operands])
         for op, slot, operands in instructions
     ]
 
 
-def _restored(steps: list[tuple[str, list[_Flat], list[_Flat]]], pools: dict[Pool, int], slots: Indices) -> Plan:
-    end = 0
-
-    def operand(pool: Pool, length: int) -> Operand:
-        nonlocal end
-        end += length
-        return Operand(pool, slots[end - length : end])
+def _restored(
+    steps: list[tuple[str, list[_Flat], list[_Flat]]],
+    pools: dict[Pool, int],
+    operands: list[tuple[Pool, int]],
+    slots: Indices,
+) -> Plan:
+    ends = accumulate(length for _, length in operands)
+    table = [Operand(pool, slots[end - length : end]) for (pool, length), end in zip(operands, ends, strict=True)]
 
     def instructions(flat: list[_Flat]) -> list[Instruction]:
-        return [Instruction(Op(*op), slot, tuple(starmap(operand, operands))) for op, slot, operands in flat]
+        return [Instruction(Op(*op), slot, tuple(table[number] for number in used)) for op, slot, used in flat]
 
     return Plan([Step(phase, instructions(local), instructions(exchange)) for phase, local, exchange in steps], pools)
 
@@ -209,7 +213,8 @@ def schedule(circuit: Circuit) -> Plan:
         for op in ops:
             readers[op] += 1
     plan = Plan()
-    slot_of = np.zeros(len(circuit.producer), np.int64)
+    slot_of: Indices = np.zeros(len(circuit.producer), WIRE)
+    known: dict[tuple[Pool, bytes], Operand] = {}  # a cipher's rounds read the same slots again and again
     free: dict[tuple[Pool, int], list[int]] = defaultdict(list)
 
     def place(op: Op) -> Instruction:
@@ -222,8 +227,8 @@ def schedule(circuit: Circuit) -> Plan:
         slot_of[op.first : op.first + op.size] = np.arange(slot, slot + op.size)
         operands = []
         for wires in op.operands:
-            source = circuit.ops[circuit.producer[wires[0]]]
-            operands.append(Operand(_pool(source), slot_of[wires]))
+            source, slots = _pool(circuit.ops[circuit.producer[wires[0]]]), slot_of[wires].astype(np.int64).tobytes()
+            operands.append(known.setdefault((source, slots), Operand(source, np.frombuffer(slots, np.int64))))
         return Instruction(op, slot, tuple(operands))
 
     def release(op: Op) -> None:
