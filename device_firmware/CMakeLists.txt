@@ -8,6 +8,15 @@ if(NOT TC_PROFILE MATCHES "^(fast|small)$")
   message(FATAL_ERROR "TC_PROFILE must be fast or small")
 endif()
 
+# A toolchain file often names the processor in CMAKE_C_FLAGS alone. The .S files go through the same
+# compiler, and must see the same processor and macros as the C files that call them.
+if(CMAKE_ASM_COMPILER STREQUAL CMAKE_C_COMPILER)
+  set(CMAKE_ASM_FLAGS "${CMAKE_C_FLAGS} ${CMAKE_ASM_FLAGS}")
+  if(NOT CMAKE_ASM_COMPILER_TARGET)
+    set(CMAKE_ASM_COMPILER_TARGET "${CMAKE_C_COMPILER_TARGET}")
+  endif()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.c src/*.S)
 add_library(transcipher STATIC ${sources})
 add_library(transcipher::transcipher ALIAS transcipher)

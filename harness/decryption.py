@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
 from harness.engines.job import Job
-from harness.engines.protocols import FIELD_CHUNK
 from harness.formats.jsonl import Fields
-from harness.formats.records import Line, chunked
+from harness.formats.records import Line, check_field_size, chunked
 from harness.overlap import overlapped
 from harness.plaintext_shares import spool_shares
 from harness.stats import Stats
@@ -63,13 +62,13 @@ class Decryptor:
         self.cluster.protocol.check_any_scheme(device_schemes(self.cluster), self.target.representation)
 
     def _unless_too_long(self, line: Line) -> Line:
-        """A record cannot be split over runs, and runs in a field are small."""
-        if line.record is None or (size := len(line.record.ad) + len(line.record.payload)) <= FIELD_CHUNK:
-            return line
-        if self.target.representation == "bits" and not SCHEMES[line.record.scheme].mode.prime:
-            return line
-        reason = f"in cells or on MiMC, a record has at most {FIELD_CHUNK} bytes, not {size}"
-        return Line(line.number, line.device, None, reason)
+        try:
+            if record := line.record:
+                size = len(record.ad) + len(record.payload)
+                check_field_size(SCHEMES[record.scheme], size, self.target.representation)
+        except ValueError as error:
+            return Line(line.number, line.device, None, str(error))
+        return line
 
     def _prepare(self, lines: Sequence[Line]) -> _Chunk:
         """The launcher's part, which needs no party."""

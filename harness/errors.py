@@ -2,6 +2,8 @@
 
 import importlib.util
 
+OUT_OF_MEMORY = "out of memory; allow more, or use fewer or shorter records"
+
 
 class UserError(Exception):
     """Unusable arguments or files."""
@@ -13,6 +15,10 @@ class EngineError(Exception):
     """An engine, a device or the network failed. Nothing that the run produced may be used."""
 
     exit_status = 3
+
+
+class Caution(UserWarning):
+    """Something to know about a run that goes on. The command line prints it as a line on standard error."""
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -4,6 +4,7 @@ LINE_CHARACTERS = 16 << 20  # one line of JSON Lines, and one JSON array in plac
 DEVICE_NAME_CHARACTERS = 256
 MPC_RECORD_BYTES = 2 << 20  # associated data and payload together
 MPC_SERIAL_RECORD_BYTES = 16 << 10  # the same where the circuit grows with every block
+FIELD_RECORD_BYTES = 16 << 10  # the same in cells and on MiMC
 EXPORT_BYTES = 4 << 10
 PARTIES = 16
 YAML_BYTES = 1 << 20

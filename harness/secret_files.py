@@ -2,11 +2,14 @@
 
 import os
 import resource
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
+
+from harness.scratch import scratch_directory
 
 
 def forbid_core_dumps() -> None:
@@ -15,17 +18,24 @@ def forbid_core_dumps() -> None:
 
 
 @contextmanager
-def nameless_file(data: bytes = b"") -> Iterator[IO[bytes]]:
-    """A file that only its descriptor reaches, so that not even SIGKILL leaves it behind. On Linux it is in memory."""
-    with open(os.memfd_create("secret"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile() as file:
+def secret_file(data: bytes) -> Iterator[tuple[IO[bytes], str]]:
+    """A file, and a path at which this process, or a child that inherits the file, reads all of it any number of times.
+
+    On Linux it has no name and is in memory, so that not even SIGKILL leaves it behind. Elsewhere /dev/fd/N shares the
+    descriptor's offset, and only the first reader would see the data, so it has a name in a private directory.
+    """
+    with ExitStack() as stack:
+        file: IO[bytes]
+        if sys.platform == "linux":
+            in_memory = hasattr(os, "memfd_create")
+            file = stack.enter_context(open(os.memfd_create("secret"), "wb") if in_memory else tempfile.TemporaryFile())
+            path = f"/dev/fd/{file.fileno()}"
+        else:
+            file = stack.enter_context(tempfile.NamedTemporaryFile(dir=stack.enter_context(scratch_directory())))
+            path = file.name
         file.write(data)
-        file.seek(0)
-        yield file
-
-
-def path_of(file: IO[bytes]) -> str:
-    """A name by which this process, and a child that inherits the descriptor, can open a nameless file."""
-    return f"/dev/fd/{file.fileno()}"
+        file.flush()
+        yield file, path
 
 
 @contextmanager

@@ -111,4 +111,5 @@ _ARTIFACTS = [
     replace(_artifact("aes-128-gcm-siv", artifact.GcmSivArtifact()), security_bits=64),
 ]
 
+DEFAULT_SCHEME = "umbreon-forkskinny-64-192"  # for new devices: unlike Jolteon, it survives a repeated nonce
 SCHEMES = {scheme.name: scheme for scheme in [*_DEFAULTS, *_MACS, *_ARTIFACTS]}

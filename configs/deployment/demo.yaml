@@ -2,7 +2,6 @@
 # docker-compose.yml uses this file with its own addresses.
 parties: ["127.0.0.1:7000", "127.0.0.1:7010", "127.0.0.1:7020"]
 broker: 127.0.0.1:8883
-scheme: jolteon-forkskinny-64-192
 devices: [meter-1, meter-2, meter-3, meter-4, meter-5, meter-6, meter-7, meter-8]
 emulate: true
 analysis:

@@ -2,7 +2,6 @@
 protocol: mascot
 parties: ["a.example.org:7000", "b.example.org:7000", "c.example.org:7000"]
 broker: mqtt.example.org:8883
-scheme: jolteon-forkskinny-64-192
 devices: [kitchen, garage, attic]
 analysis:
   layout: [{name: watts, type: u16}]

@@ -33,13 +33,8 @@ class SealingNonce(NamedTuple):
 
 
 def reserve_nonce(shares: Path) -> SealingNonce:
-    """The counter lives beside the shares. A copy of their directory would repeat it, so the salt is random."""
-    lock = shares / "sealing"
-    try:
-        lock.touch(0o600)
-    except OSError as error:
-        raise UserError(f"cannot keep a nonce counter in {shares}: {error.strerror}") from None
-    return SealingNonce(nonces.reserve(lock, _STRIDE).start // _STRIDE, secrets.token_bytes(16))
+    """Another user or machine with the same shares may repeat the counter, so the salt is random."""
+    return SealingNonce(nonces.reserve(_STRIDE, shares / "sealing").start // _STRIDE, secrets.token_bytes(16))
 
 
 def owner_named(sharing: Sharing, name: str) -> Holder:

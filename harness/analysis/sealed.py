@@ -5,16 +5,18 @@ The associated data of a part is a hash of the whole header, the part's position
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from harness import limits
 from harness.analysis.outputs import Value
 from harness.analysis.spec import Analysis
 from harness.errors import UserError
-from harness.formats.jsonl import Fields, hex_field, text_field
+from harness.formats.jsonl import Fields, hex_field, parse_document, text_field
 from harness.formats.keys import KeyFile
-from harness.formats.text import encoding_of
+from harness.formats.text import encoding_of, open_text
 from harness.names import quoted
 from mpc_programs import clear
 from mpc_programs.analysis.quantities import read_slot, slot_bytes
@@ -25,6 +27,7 @@ from mpc_programs.schemes import SCHEMES
 FORMAT, VERSION = "transcipher-sealed-result", 1
 COUNTER_BYTES = 4  # a nonce starts with them; the number of a part is XORed into the rest
 MOST_BYTES = 4 * limits.LINE_CHARACTERS
+_BLANK = "\ufeff\x1a \t\r\n"
 
 
 class Tampered(UserError):
@@ -81,13 +84,42 @@ class Opened:
         return self.groups if self.analysis.grouped else self.groups.get("", dict.fromkeys(self.analysis.outputs))
 
 
+def combined(results: Sequence[Opened]) -> dict[str, Any]:
+    """The results of one analysis, such as those of successive windows, as one."""
+    whole = {label: values for opened in results for label, values in opened.result.items()}
+    for opened in results:
+        if opened.analysis != results[0].analysis or not opened.result.items() <= whole.items():
+            raise UserError("these results are of different analyses or share a group, so draw them one at a time")
+    return whole
+
+
+def _split(text: str) -> list[tuple[int, str]]:
+    """Each result in a text with its line number, or just the text unless it holds several."""
+    if entries := parse_document(text):
+        found = [(line, json.dumps(fields) if isinstance(fields, dict) else "") for line, fields in entries]
+    else:  # then a damaged line costs only itself
+        found = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(_BLANK)]
+    return found if sum(FORMAT in part for _, part in found) > 1 else [(1, text)]
+
+
+def read_sealed(path: Path) -> list[tuple[int, bytes]]:
+    """The one or more results in a file, each with its line number, for `unseal`."""
+    with open_text(path) as file:
+        text = file.read(MOST_BYTES + 1)
+    if len(text) > MOST_BYTES:
+        raise UserError(f"a file of sealed results has at most {MOST_BYTES} bytes")
+    return [(line, part.encode(errors="replace")) for line, part in _split(text)]
+
+
 def _parse(data: bytes) -> tuple[Header, bytes]:
     if len(data) > MOST_BYTES:
         raise UserError(f"a sealed result has at most {MOST_BYTES} bytes")
-    text = data.decode(encoding_of(data[:4]), "replace").strip("\ufeff\x1a \t\r\n")
+    text = data.decode(encoding_of(data[:4]), "replace").strip(_BLANK)
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError):
+        if len(_split(text)) > 1:
+            raise UserError("these are several sealed results; open them one at a time") from None
         if FORMAT in text:
             raise Tampered("it is not one JSON object") from None
         fields = None

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from harness.analysis.layout import Packing
 from harness.analysis.outputs import Output, parse_output
 from harness.formats.config import Config, read_yaml, validate
+from harness.formats.shipped import ANALYSES, locate
 from harness.formats.text import display_name
 from harness.names import quoted
 from mpc_programs.analysis.quantities import Quantity
@@ -111,6 +112,6 @@ class Analysis(Packing):
 
 def load_layout(path: Path) -> Packing:
     """From an analysis, or from a file that has only its `layout`."""
-    data = read_yaml(path)
+    data = read_yaml(path := locate(path, ANALYSES))
     alone = isinstance(data, dict) and list(data) == ["layout"]
     return validate(data, Packing if alone else Analysis, display_name(path))

@@ -7,13 +7,12 @@ import signal
 import sys
 import threading
 import traceback
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 from harness.bench.config import Measure
 from harness.bench.points import Row
 from harness.bench.samples import Context
-from harness.errors import EngineError, UserError
+from harness.errors import OUT_OF_MEMORY, EngineError, UserError
 from harness.stopping import ignore_signals, stop_on_signals
 
 Message: TypeAlias = tuple[Literal["ready"], None] | tuple[Literal["rows"], list[Row]] | tuple[Literal["error"], str]
@@ -51,13 +50,16 @@ def main() -> None:
             pass
 
     threading.Thread(target=listen, daemon=True).start()
-    context = Context(Path(scratch), wait_for_turn, lambda text: print(text.rstrip(), file=sys.stderr))
+    context = Context(scratch, wait_for_turn, lambda text: print(text.rstrip(), file=sys.stderr))
     module, function = _FUNCTIONS[point.measure]
     answer: Message
     try:
         answer = "rows", getattr(importlib.import_module(f"harness.bench.{module}"), function)(point, context)
     except (UserError, EngineError, OSError) as error:
         answer = "error", str(error)
+        context.log("\n".join(getattr(error, "__notes__", [])))
+    except MemoryError:
+        answer = "error", OUT_OF_MEMORY
     except Exception as error:
         traceback.print_exc()
         answer = "error", f"internal error: {error!r}"

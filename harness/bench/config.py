@@ -8,12 +8,11 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-import harness
 from harness.engines.protocols import protocol_named
 from harness.errors import UserError
 from harness.formats.config import Config, read_yaml, validate
 from harness.formats.text import display_name
-from harness.names import look_up, quoted, suggestion
+from harness.names import look_up, quoted
 from harness.network import PRESETS, Link
 
 T = TypeVar("T")
@@ -173,29 +172,6 @@ class BenchConfig(Config):
         if taken := sorted(self.networks.keys() & PRESETS.keys()):
             raise ValueError(f"networks: {taken[0]} is a preset; choose another name")
         return self
-
-
-def shipped() -> dict[str, Path]:
-    """The configurations in a checkout's configs/, or else those that the wheel carries."""
-    package = Path(harness.__file__).parent
-    for directory in (package.parent / "configs", package / "_configs"):
-        if found := {path.stem: path for path in sorted(directory.glob("*.yaml")) if _has_sweeps(path)}:
-            return found
-    return {}
-
-
-def _has_sweeps(path: Path) -> bool:
-    return re.search(r"^sweeps:", path.read_text(errors="replace"), re.MULTILINE) is not None
-
-
-def locate(path: Path) -> Path:
-    """The file itself, or the shipped configuration that `quick`, `quick.yaml` or `configs/quick.yaml` names."""
-    if (path.exists() and not path.is_dir()) or str(path) == "-" or str(path.parent) not in (".", "configs"):
-        return path
-    known = shipped()
-    if path.suffix in ("", ".yaml") and path.stem in known:
-        return known[path.stem]
-    raise UserError(f"{path}: no such file{suggestion(path.stem, known)}; the shipped ones are {', '.join(known)}")
 
 
 def _setting(text: str) -> tuple[str, object]:

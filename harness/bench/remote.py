@@ -2,18 +2,19 @@
 
 import json
 import sys
-import tempfile
 
 from harness.bench.manifest import machine
+from harness.scratch import scratch_directory
+from harness.secret_files import replacing
 from harness.stopping import stop_on_signals
 
 
 def hold() -> None:
     stop_on_signals()
-    with tempfile.NamedTemporaryFile("w", prefix="transcipher-") as file:
-        file.write(json.loads(sys.stdin.readline()))
-        file.flush()
-        print(file.name, flush=True)
+    with scratch_directory() as scratch:
+        with replacing(path := scratch / "shares.jsonl") as file:
+            file.write(json.loads(sys.stdin.readline()).encode())
+        print(path, flush=True)
         sys.stdin.read()
 
 

@@ -10,19 +10,18 @@ import queue
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeAlias
 
 from harness.bench.child import Message
 from harness.bench.manifest import cores
 from harness.bench.points import Point, Row
 from harness.network.netem import NAMESPACE
+from harness.scratch import scratch_directory
 
 _PREPARED_AHEAD = 6
 _RECORDS_AHEAD = 200_000  # prepared points hold their records in memory
@@ -41,11 +40,12 @@ class Outcome:
 
 
 class _Child:
-    def __init__(self, point: Point, scratch: str, inbox: Inbox) -> None:
+    def __init__(self, point: Point, inbox: Inbox) -> None:
         self.point, self._inbox = point, inbox
         self.deadline = time.monotonic() + point.timeout
-        self._scratch = tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True)
-        self._log = Path(self._scratch.name, "log")
+        self._resources = contextlib.ExitStack()
+        scratch = self._resources.enter_context(scratch_directory())
+        self._log = scratch / "log"
         command = [sys.executable, "-P", "-c", "from harness.bench.child import main; main()"]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -54,10 +54,10 @@ class _Child:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 bufsize=0,
-                env=os.environ | {"TMPDIR": self._scratch.name, "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | {"TMPDIR": str(scratch), "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,
             )
-        self._tell(pickle.dumps((point, self._scratch.name)))
+        self._tell(pickle.dumps((point, scratch)))
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _tell(self, data: bytes) -> None:
@@ -102,13 +102,13 @@ class _Child:
         assert self._process.stdin
         self._process.stdin.close()
         log = self._log.read_text(errors="replace") if self._log.exists() else ""
-        self._scratch.cleanup()
+        self._resources.close()
         return log
 
 
 class _Runner:
-    def __init__(self, scratch: str, record: Callable[[Outcome], None]) -> None:
-        self._scratch, self._record = scratch, record
+    def __init__(self, record: Callable[[Outcome], None]) -> None:
+        self._record = record
         self._inbox: Inbox = queue.SimpleQueue()
         self.busy: list[_Child] = []
         self.ready: list[_Child] = []
@@ -144,7 +144,7 @@ class _Runner:
     def run(self, pending: deque[Point]) -> None:
         while pending or self.busy:
             while pending and self._has_room():
-                self.busy.append(_Child(pending.popleft(), self._scratch, self._inbox))
+                self.busy.append(_Child(pending.popleft(), self._inbox))
             self._handle_one_event()
             if self.busy or (pending and self._has_room()):
                 continue
@@ -157,12 +157,11 @@ class _Runner:
 
 def run(points: Iterable[Point], record: Callable[[Outcome], None]) -> None:
     """Tells `record` of each point as it ends. However this returns, no process and no scratch file is left."""
-    with tempfile.TemporaryDirectory(prefix="transcipher-", ignore_cleanup_errors=True) as scratch:
-        runner = _Runner(scratch, record)
-        try:
-            runner.run(deque(points))
-        finally:
-            for child in (children := [*runner.busy, *runner.ready]):
-                child.signal(signal.SIGTERM)
-            for child in children:
-                child.end()
+    runner = _Runner(record)
+    try:
+        runner.run(deque(points))
+    finally:
+        for child in (children := [*runner.busy, *runner.ready]):
+            child.signal(signal.SIGTERM)
+        for child in children:
+            child.end()

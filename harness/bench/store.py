@@ -130,9 +130,9 @@ class Store:
         identifier = outcome.point.identifier
         log = self._directory / LOGS / f"{identifier}.log"
         log.unlink(missing_ok=True)
-        if outcome.log:
+        if text := outcome.log + ("" if outcome.status == "ok" else f"{outcome.status}: {outcome.error}\n"):
             log.parent.mkdir(exist_ok=True)
-            write_whole(log, f"{outcome.point}\n{without_paths(outcome.log)}")
+            write_whole(log, f"{outcome.point}\n{without_paths(text)}")
         error, commit = " ".join(without_paths(outcome.error).split()), self._manifest["runs"][-1]["machine"]["commit"]
         ending = dict(zip(_LAST, (outcome.status, error[:500], commit), strict=True))
         rows = [outcome.point.parameters() | figures | ending for figures in outcome.rows or [{}]]

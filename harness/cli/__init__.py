@@ -7,7 +7,8 @@ import sys
 from typer.models import CommandInfo
 
 from harness.cli.app import app
-from harness.errors import EngineError, UserError
+from harness.cli.console import checked_output, plain_warnings, say
+from harness.errors import OUT_OF_MEMORY, EngineError, UserError
 from harness.stopping import stop_on_signals
 
 # Each command's module, in the order of --help and of docs/commands.md. Typer lists groups of commands last.
@@ -45,12 +46,15 @@ def main() -> None:
         importlib.import_module(f"{__name__}.{module}")
     app.registered_commands.sort(key=_position)
     try:
-        app(prog_name="transcipher")
+        with checked_output(), plain_warnings():
+            app(prog_name="transcipher")
     except (UserError, EngineError) as error:
-        print(f"transcipher: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        failure = error
+    except MemoryError:
+        failure = EngineError(OUT_OF_MEMORY)
     except OSError as error:
-        print(
-            f"transcipher: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", file=sys.stderr
-        )
-        sys.exit(UserError.exit_status)
+        failure = UserError(f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+    else:
+        return
+    say(f"transcipher: {failure}")
+    sys.exit(failure.exit_status)

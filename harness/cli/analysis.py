@@ -64,8 +64,9 @@ def analyze(
     from harness.analysis.spec import Analysis
     from harness.formats.config import load_config
     from harness.formats.records import read_records
+    from harness.formats.shipped import ANALYSES, locate
 
-    analysis = load_config(analysis_file, Analysis)
+    analysis = load_config(locate(analysis_file, ANALYSES), Analysis)
     with local_parties(shares, protocol, timeout, allow_insecure, stats) as (cluster, figures):
         holder = local.owner_named(cluster.sharing, owner)
         lines = local.one_run(cluster, read_records(records, cluster.sharing.holders), analysis, any_size=any_size)
@@ -129,19 +130,29 @@ def open_result(
     keys: KeysOption,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
 ) -> None:
-    """Check a sealed result, and print it as JSON. It needs the owner's key. Exits with 1 if it was altered."""
+    """Check sealed results, and print each as a line of JSON. It needs the owner's key. Exits with 1 if altered."""
     from harness.analysis.chart import write_chart
-    from harness.analysis.sealed import MOST_BYTES, unseal
+    from harness.analysis.sealed import combined, read_sealed, unseal
     from harness.formats.keys import read_keys
-    from harness.formats.text import open_text
+    from harness.formats.text import display_name
 
-    with open_text(sealed) as file:
-        data = file.read(MOST_BYTES + 1).encode(errors="replace")
-    opened = unseal(data, read_keys(keys))
-    if chart:
-        write_chart(opened.result, chart)
-    print(json.dumps(opened.result))
-    say(f"genuine result of batch {opened.header.batch}")
-    if opened.withheld or not opened.groups:
-        what = f"{opened.withheld} of {len(opened.header.groups)} groups" if opened.analysis.grouped else "all values"
-        say(f"{what} withheld: the minimum group size is {opened.analysis.min_group_size}")
+    found, key_file = read_sealed(sealed), read_keys(keys)
+    results, status = [], 0
+    for line, data in found:
+        try:
+            results.append(unseal(data, key_file))
+        except UserError as error:
+            if len(found) == 1:
+                raise
+            say(f"{display_name(sealed)}, line {line}: {error}")
+            status = max(status, error.exit_status)
+    if chart and results:
+        write_chart(combined(results), chart)
+    for opened in results:
+        print(json.dumps(opened.result))
+        say(f"genuine result of batch {opened.header.batch}")
+        if opened.withheld or not opened.groups:
+            groups = f"{opened.withheld} of {len(opened.header.groups)} groups"
+            what = groups if opened.analysis.grouped else "all values"
+            say(f"{what} withheld: the minimum group size is {opened.analysis.min_group_size}")
+    raise typer.Exit(status)

@@ -34,12 +34,13 @@ def bench(
     allow_insecure: AllowInsecure = False,
 ) -> None:
     """Run or resume a benchmark sweep. It writes results.csv, logs and a manifest."""
-    from harness.bench.config import load, locate
+    from harness.bench.config import load
     from harness.bench.points import expand
     from harness.bench.sweep import listing, sweep
+    from harness.formats.shipped import BENCHMARKS, locate
     from harness.formats.text import display_name
 
-    path = locate(config)
+    path = locate(config, BENCHMARKS)
     loaded = load(path, full=full, settings=settings or (), hosts=hosts)
     points = expand(loaded, display_name(path), only=only or (), emulator=emulator.value, allow_insecure=allow_insecure)
     if dry_run:

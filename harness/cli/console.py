@@ -1,12 +1,15 @@
-"""Messages and progress, which go to standard error."""
+"""Standard output, and the messages and progress that go to standard error."""
 
+import io
 import sys
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import typer
 
+from harness.errors import Caution
 from harness.formats.text import display_name
 
 _MOST_REPORTS = 20
@@ -14,6 +17,33 @@ _MOST_REPORTS = 20
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def checked_output() -> Iterator[None]:
+    """Raises OSError unless all that was printed has been written.
+
+    Under PYTHONUNBUFFERED, Python ignores a write that took only part of its data. A buffer writes the rest, or fails.
+    """
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        sys.stdout = open(raw.fileno(), "w", 1, sys.stdout.encoding, sys.stdout.errors, closefd=False)  # noqa: SIM115
+    try:
+        yield
+    finally:
+        try:
+            print(end="", flush=True)
+        except OSError:
+            with suppress(OSError):
+                sys.stdout.close()  # or Python would try again as it exits, and change the exit status
+            raise
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Each distinct warning as one line, whatever PYTHONWARNINGS says of ours."""
+    with warnings.catch_warnings(action="default", category=Caution):
+        warnings.showwarning = lambda message, *_: say(f"warning: {message}")
+        yield
 
 
 @contextmanager
@@ -59,5 +89,6 @@ class Tally:
         self.report(line, f"rejected: {reason}")
 
     def finish(self, verb: str) -> None:
+        print(end="", flush=True)  # a failure to write comes first
         say(f"{self.accepted} {verb}, {self.rejected} rejected")
         raise typer.Exit(1 if self.rejected else 0)

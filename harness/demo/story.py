@@ -2,7 +2,6 @@
 
 import random
 import statistics
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -25,12 +24,12 @@ from harness.formats.keys import Holder, KeyFile
 from harness.formats.readings import Reading
 from harness.formats.records import Line
 from harness.formats.shares import deal, write_shares
+from harness.scratch import scratch_directory
 from harness.stats import Stats
 from mpc_programs import clear
 from mpc_programs.records import Record
-from mpc_programs.schemes import SCHEMES
+from mpc_programs.schemes import DEFAULT_SCHEME, SCHEMES
 
-METER_SCHEME = "jolteon-forkskinny-64-192"
 OWNER = Holder("owner", "umbreon-forkskinny-128-256", "owner")
 MINIMUM = 3
 _MIDNIGHT = 1_768_435_200  # 15 January 2026
@@ -90,7 +89,7 @@ class Demo:
     def _measure(self) -> list[MeterReading]:
         size = self._size
         meters = meter_names(size.meters)
-        for holder in [*(Holder(meter, METER_SCHEME) for meter in meters), OWNER]:
+        for holder in [*(Holder(meter, DEFAULT_SCHEME) for meter in meters), OWNER]:
             self._keys.generate(holder)
         readings = list(day_of_readings(meters, _MIDNIGHT, size.interval))
         self.tell(
@@ -101,7 +100,7 @@ class Demo:
         return readings
 
     def _encrypt(self, messages: Sequence[Record]) -> list[Record]:
-        self.tell(f"2. They encrypt {len(messages)} readings with {METER_SCHEME}, each meter under its own key.")
+        self.tell(f"2. They encrypt {len(messages)} readings with {DEFAULT_SCHEME}, each meter under its own key.")
         on_host, keys = clear.protect(messages, self._keys.keys), self._keys.keys
         try:
             with open_device("m4") as device:
@@ -128,9 +127,9 @@ class Demo:
     @contextmanager
     def _parties(self) -> Iterator[Cluster]:
         with ExitStack() as stack:
-            with tempfile.TemporaryDirectory(prefix="transcipher-") as directory:
-                write_shares(deal(self._keys, self.protocol.parties[0]), Path(directory))
-                cluster = stack.enter_context(Cluster(local_hosts(Path(directory)), self.protocol))
+            with scratch_directory() as directory:
+                write_shares(deal(self._keys, self.protocol.parties[0]), directory)
+                cluster = stack.enter_context(Cluster(local_hosts(directory), self.protocol))
             yield cluster
 
     def _decrypt(self, cluster: Cluster, records: Sequence[Record], expected: Sequence[bytes | None]) -> None:
@@ -185,10 +184,13 @@ class Demo:
     def run(self, chart: Path) -> None:
         readings = self._measure()
         packed = [Reading(device, when, self._analysis.pack(values)) for device, when, values in readings]
-        size = SCHEMES[METER_SCHEME].nonce_bytes
+        size = SCHEMES[DEFAULT_SCHEME].nonce_bytes
         with self._parties() as cluster:
             records = self._encrypt(
-                [Record(r.device, METER_SCHEME, n.to_bytes(size, "big"), r.ad, r.message) for n, r in enumerate(packed)]
+                [
+                    Record(r.device, DEFAULT_SCHEME, n.to_bytes(size, "big"), r.ad, r.message)
+                    for n, r in enumerate(packed)
+                ]
             )
             plaintexts = {record: reading.message for record, reading in zip(records, packed, strict=True)}
             altered = self._tamper(records)

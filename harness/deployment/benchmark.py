@@ -4,7 +4,6 @@ import csv
 import json
 import random
 import statistics
-import tempfile
 import threading
 import time
 from collections import deque
@@ -23,6 +22,7 @@ from harness.deployment.spec import Spec
 from harness.deployment.viewer import OwnerConfig
 from harness.errors import EngineError
 from harness.formats.records import record_fields
+from harness.scratch import scratch_directory
 from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC, load_anchored
 from harness.service.mqtt import Login, Session
 from mpc_programs import clear
@@ -136,8 +136,8 @@ def run_benchmark(
         scheme=scheme,
         devices=[f"meter-{number}" for number in range(devices)],
     )
-    with tempfile.TemporaryDirectory(dir=out, prefix=".deployment-") as scratch:  # a real disk, unlike some /tmp
-        dealer = provision.create(spec, root := Path(scratch).absolute())
+    with scratch_directory(out) as scratch:  # a real disk, unlike some /tmp
+        dealer = provision.create(spec, root := scratch.absolute())
         lines, total = _records(dealer, seconds * rate)
         with Local(root) as local, (out / "service.csv").open("w", newline="") as file:
             local.start_all()

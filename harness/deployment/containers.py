@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from harness import scratch
 from harness.deployment import provision
 from harness.deployment.compose import BROKER_PORT, PARTY_PORT, PROFILES, VIEWER_PORT
 from harness.deployment.dealer import Dealer
@@ -20,7 +21,7 @@ def _install_mp_spdz() -> None:
     if (root / marker).exists():
         return
     if not staging.exists():
-        if any(not path.name.startswith("tmp") for path in root.iterdir()):
+        if any(not path.name.startswith(("tmp", scratch.PREFIX)) for path in root.iterdir()):
             raise UserError("the directory that MP_SPDZ_HOME names is neither empty nor an installation of MP-SPDZ")
         release.check_platform()
         release.install(release.RELEASE_URL, release.RELEASE_SHA256, staging, lambda _: None)
@@ -49,7 +50,9 @@ def fill_volumes(spec_file: Path, root: Path, parties: int, profiles: str, mp_sp
 
 
 def build_firmware(spec_file: Path) -> None:
-    """Leaves the meters' image in the cache."""
+    """Leaves the meters' images in the cache, which a container cannot write to. Meters in existing volumes keep
+    their scheme, which may be Jolteon."""
     from harness.device.images import node_image
 
-    node_image(load_spec(spec_file).scheme, "fast")
+    for scheme in {load_spec(spec_file).scheme, "jolteon-forkskinny-64-192"}:
+        node_image(scheme, "fast")

@@ -207,7 +207,7 @@ def update(spec: Spec, root: Path) -> Dealer:
         raise UserError("the number of parties is fixed; `transcipher deploy reshare` makes a deployment with others")
     if (spec.analysis.canonical(), spec.owner) != (dealer.spec.analysis.canonical(), dealer.spec.owner):
         _refuse_unfinished(root)
-    dealer.spec = spec
+    dealer.spec = spec.after(dealer.spec)
     return _add_missing(dealer)
 
 
@@ -231,8 +231,9 @@ def rotate(root: Path, names: Sequence[str]) -> Dealer:
 
 def reshare(root: Path, spec: Spec, destination: Path) -> Dealer:
     """The same keys in a new deployment, whose empty ledger counts old records again."""
-    keys = Dealer.load(root).keys
+    earlier = Dealer.load(root)
     _require_empty(destination)
-    dealer = Dealer(destination, spec, keys)
-    dealer.flashed = [f"device-{dealer.key_id(name)}" for name in keys.holders]  # a second flash would repeat nonces
+    dealer = Dealer(destination, spec.after(earlier.spec), earlier.keys)
+    # A second flash would repeat nonces.
+    dealer.flashed = [f"device-{dealer.key_id(name)}" for name in dealer.keys.holders]
     return _add_missing(dealer)

@@ -9,8 +9,10 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from harness.analysis.spec import Analysis
 from harness.formats.config import Config, load_config, read_yaml, validate
 from harness.formats.jsonl import device_name
+from harness.formats.shipped import DEPLOYMENTS, locate
 from harness.names import quoted
 from harness.service.config import Batching, Limits, Timeouts, split_address
+from mpc_programs.schemes import DEFAULT_SCHEME
 
 PORTS_PER_PARTY = 3  # control, engine, status
 
@@ -33,7 +35,7 @@ class Spec(Config):
     protocol: str = "embedded"
     broker: Reachable | None = None  # without one, each party has a spool directory
     viewer: Reachable = "127.0.0.1:8080"
-    scheme: str = "jolteon-forkskinny-64-192"
+    scheme: str = DEFAULT_SCHEME
     devices: list[Name] = Field(default_factory=list)
     emulate: bool = False  # whether devices get the flash of an emulated node
     owner: Name = "owner"
@@ -60,9 +62,14 @@ class Spec(Config):
             raise ValueError(f"{quoted(self.owner)} is both the owner and a device")
         return self
 
+    def after(self, earlier: "Spec") -> "Spec":
+        """A deployment keeps its scheme unless its description names one, whatever the default has become."""
+        return self if "scheme" in self.model_fields_set else self.model_copy(update={"scheme": earlier.scheme})
+
 
 def load_spec(path: Path, **changes: object) -> Spec:
-    """`analysis` is the analysis itself, or the name of its file."""
+    """`analysis` is the analysis itself, or the name of its file. `demo` or `hosts` is a shipped description."""
+    path = locate(path, DEPLOYMENTS)
     data = read_yaml(path)
     if isinstance(data, dict):
         data |= changes

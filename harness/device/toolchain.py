@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from harness.errors import EngineError, UserError
 from harness.paths import cache_directory
+from harness.scratch import scratch_directory
 
 COMPILERS = ("gcc", "zig")
 _INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -102,10 +102,10 @@ def _cached(name: str, inputs: Callable[[], Sequence[object]], make: Callable[[P
             product = cache_directory("firmware") / f"{digest}-{name}"
             if product.exists():
                 return product
-            with tempfile.TemporaryDirectory(dir=product.parent) as scratch:
-                make(Path(scratch, name))
+            with scratch_directory(product.parent) as scratch:
+                make(scratch / name)
                 if inputs() == state:  # a source saved meanwhile must not be filed under its old hash
-                    return Path(scratch, name).replace(product)
+                    return (scratch / name).replace(product)
         except OSError as error:
             raise EngineError(f"cannot use the build cache ({error}); set TRANSCIPHER_CACHE to a directory") from error
 

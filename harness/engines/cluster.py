@@ -4,10 +4,8 @@ import contextlib
 import os
 import pickle
 import queue
-import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -24,8 +22,9 @@ from harness.engines.mpspdz.installation import Installation
 from harness.engines.party import prepare
 from harness.engines.protocols import Protocol
 from harness.engines.worker import HEARTBEAT, Hello, Worker
-from harness.errors import EngineError, UserError
+from harness.errors import OUT_OF_MEMORY, EngineError, UserError
 from harness.formats.shares import Sharing, party_path, party_paths
+from harness.scratch import scratch_directory
 from mpc_programs.circuit.schedule import Plan
 
 T = TypeVar("T")
@@ -106,10 +105,11 @@ class Cluster:
     def __enter__(self) -> Self:
         if not self.protocol.embedded:
             Installation.find().machine(self.protocol.name)
-        self._scratch = tempfile.mkdtemp(prefix="transcipher-")  # the parties' too, in case one is killed
+        self._resources = contextlib.ExitStack()
+        scratch = str(self._resources.enter_context(scratch_directory()))  # the parties' too, in case one is killed
         try:
             for host in self._hosts:
-                process = ForkedWorker(self._scratch) if self._fork else spawn_worker(host.command, self._scratch)
+                process = ForkedWorker(scratch) if self._fork else spawn_worker(host.command, scratch)
                 self.processes.append(process)
             for number in range(len(self.processes)):
                 self._attend(number)
@@ -133,7 +133,7 @@ class Cluster:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._resources.close()
 
     def _attend(self, number: int) -> None:
         process, mail = self.processes[number], queue.SimpleQueue[bytes | None]()
@@ -149,8 +149,11 @@ class Cluster:
         def read() -> None:
             assert process.stdout
             with contextlib.suppress(EOFError, pickle.UnpicklingError), process.stdout as answers:
-                while True:
-                    self._inbox.put((number, pickle.load(answers)))
+                try:
+                    while True:
+                        self._inbox.put((number, pickle.load(answers)))
+                except MemoryError:
+                    self._inbox.put((number, EngineError(OUT_OF_MEMORY)))
             self._inbox.put((number, ChildProcessError()))
 
         for task in (write, read):

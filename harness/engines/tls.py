@@ -9,7 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from harness.secret_files import nameless_file, path_of
+from harness.errors import UserError
+from harness.secret_files import secret_file
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,17 @@ def pinned_context(identity: Identity, trusted: Iterable[bytes], *, server: bool
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     context.check_hostname = False
     context.verify_mode = ssl.CERT_REQUIRED
-    context.load_verify_locations(cadata=b"".join(trusted).decode())
-    with nameless_file(identity.private_key + identity.certificate) as file:
-        context.load_cert_chain(path_of(file))
+    try:
+        context.load_verify_locations(cadata=b"".join(trusted).decode())
+        with secret_file(identity.private_key + identity.certificate) as (_, path):
+            context.load_cert_chain(path)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot load the TLS key and certificates: {error}") from None
     if server:
         context.num_tickets = 0  # a client that never reads would reset the connection when it closes
     return context
+
+
+def handshake_failure(error: OSError) -> str:
+    """To append to the message of a wait that ran out: why TLS failed, or nothing for another kind of error."""
+    return f" (TLS failed: {getattr(error, 'reason', None) or error})" if isinstance(error, ssl.SSLError) else ""

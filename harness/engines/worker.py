@@ -19,7 +19,7 @@ from typing import Any
 from harness.engines import party
 from harness.engines.job import Address, Job, Report, Seat, reserve_port
 from harness.engines.tls import new_identity, party_name
-from harness.errors import EngineError, UserError
+from harness.errors import OUT_OF_MEMORY, EngineError, UserError
 from harness.formats.shares import ShareFile, Sharing, read_shares
 from harness.secret_files import forbid_core_dumps
 from harness.stopping import stop_on_signals
@@ -76,6 +76,8 @@ def main() -> None:
                     orders.put(pickle.load(pipe))
         except (EOFError, pickle.UnpicklingError):
             pass
+        except MemoryError:
+            send(EngineError(OUT_OF_MEMORY))
         finally:
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
@@ -96,6 +98,8 @@ def main() -> None:
                 answer = orders.get()(worker)
             except (UserError, EngineError) as error:
                 answer = error
+            except MemoryError:
+                answer = EngineError(OUT_OF_MEMORY)
             except OSError as error:
                 answer = EngineError(str(error))
             except Exception as error:

@@ -3,14 +3,16 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias, TypeVar
 
 from harness import limits
-from harness.errors import UserError
+from harness.errors import Caution, UserError
 from harness.formats.text import display_name, open_text
+from harness.names import quoted, suggestion
 
 Fields: TypeAlias = dict[str, Any]
 Entry: TypeAlias = tuple[int, Fields | ValueError]  # a line number, and an object or why there is none
@@ -20,6 +22,7 @@ _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s\ufeff]*")
 _HEX_PREFIX = re.compile(r"(?:^|(?<=[\s:,-]))0[xX]")
 _HEX_SEPARATOR = re.compile(r"[\s:,-]+")
+_MOST_UNKNOWN_FIELDS = 10  # that are named for one file
 _TOO_LONG = f"the line is longer than {limits.LINE_CHARACTERS} characters"
 
 
@@ -36,7 +39,7 @@ def _parse_line(line: str) -> Fields | ValueError:
         return ValueError("not usable JSON (a huge number or very deep nesting)")
 
 
-def _parse_document(text: str) -> list[Entry] | None:
+def parse_document(text: str) -> list[Entry] | None:
     """Objects in one array, or spread over several lines each. None if the text is neither."""
 
     def after_space(position: int) -> int:
@@ -84,7 +87,7 @@ def read_entries(path: Path) -> Iterator[Entry]:
             held += line
         if line.lstrip().startswith("[") or line.strip() == "{":
             held += file.read(max(0, limits.LINE_CHARACTERS + 1 - len(held)))
-            if len(held) <= limits.LINE_CHARACTERS and (entries := _parse_document(held)) is not None:
+            if len(held) <= limits.LINE_CHARACTERS and (entries := parse_document(held)) is not None:
                 yield from entries
                 return
             if len(held) > limits.LINE_CHARACTERS and not line.rstrip().endswith("]"):
@@ -108,6 +111,21 @@ def read_strictly(path: Path, parse: Callable[[Fields], T]) -> Iterator[T]:
             yield parse(fields)
         except ValueError as error:
             raise UserError(f"{display_name(path)}, line {line}: {error}") from None
+
+
+def minding_fields(parse: Callable[[Fields], T], known: Collection[str], path: Path) -> Callable[[Fields], T]:
+    """For files that people write, where a field that is passed over is lost: `parse`, with a warning for each."""
+    seen = set(known)
+
+    def checked(fields: Fields) -> T:
+        for name in fields:
+            if name not in seen and len(seen) < len(known) + _MOST_UNKNOWN_FIELDS:
+                seen.add(name)
+                problem = f"the field {quoted(name)} is ignored{suggestion(name, known)}"
+                warnings.warn(f"{display_name(path)}: {problem}; the fields are {', '.join(known)}", Caution, 1)
+        return parse(fields)
+
+    return checked
 
 
 def text_field(fields: Fields, name: str) -> str:

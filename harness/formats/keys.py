@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
 from harness.errors import UserError
-from harness.formats.jsonl import Fields, device_field, dump, hex_field, read_strictly, text_field
+from harness.formats.jsonl import Fields, device_field, dump, hex_field, minding_fields, read_strictly, text_field
 from harness.formats.text import display_name
 from harness.names import look_up, quoted, suggestion
 from mpc_programs.scheme import Scheme
@@ -72,7 +72,11 @@ def check_owner_scheme(scheme: Scheme) -> None:
 
 def read_keys(path: Path) -> KeyFile:
     result = KeyFile()
-    for _ in read_strictly(path, lambda fields: result.add(Holder.parse(fields), hex_field(fields, "key"))):
+
+    def parse(fields: Fields) -> None:
+        result.add(Holder.parse(fields), hex_field(fields, "key"))
+
+    for _ in read_strictly(path, minding_fields(parse, ("device", "scheme", "key", "role"), path)):
         pass
     if not result.keys:
         raise UserError(f"{display_name(path)} has no keys; make some with `transcipher keygen`")

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import limits
-from harness.formats.jsonl import Fields, device_field, hex_field, read_entries, text_field
+from harness.formats.jsonl import Fields, device_field, hex_field, minding_fields, read_entries, text_field
 from harness.formats.keys import Holder, device_scheme
 from harness.names import quoted
+from mpc_programs.circuit.graph import Representation
 from mpc_programs.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
@@ -31,6 +32,12 @@ def check_mpc_size(scheme: Scheme, size: int) -> None:
     limit = limits.MPC_SERIAL_RECORD_BYTES if scheme.mode.serial else limits.MPC_RECORD_BYTES
     if size > limit:
         raise ValueError(f"in MPC, a record of {scheme.name} has at most {limit} bytes, not {size}")
+
+
+def check_field_size(scheme: Scheme, size: int, representation: Representation = "bits") -> None:
+    """A record cannot be split over runs, and runs in a field are small."""
+    if size > limits.FIELD_RECORD_BYTES and (representation == "cells" or scheme.mode.prime):
+        raise ValueError(f"in cells or on MiMC, a record has at most {limits.FIELD_RECORD_BYTES} bytes, not {size}")
 
 
 def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aead") -> Record:
@@ -77,7 +84,8 @@ def read_records(path: Path, holders: Mapping[str, Holder], kind: str = "aead") 
 
 
 def read_messages(path: Path, holders: Mapping[str, Holder], kind: str = "aead") -> Iterator[Line]:
-    return _read(path, lambda fields: parse_message(fields, holders, kind))
+    known = ("device", "message", "ad", "nonce")
+    return _read(path, minding_fields(lambda fields: parse_message(fields, holders, kind), known, path))
 
 
 def record_fields(record: Record) -> Fields:

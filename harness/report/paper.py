@@ -127,10 +127,19 @@ def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: objec
     return varied, length
 
 
+def _families(results: Results) -> dict[str, list[str]]:
+    """The parts of Figure 7 for which there is something to draw, by their letters in the paper."""
+    parts = {"a": SKINNY, "b": AES + _MIMC}
+    return {
+        letter: names
+        for letter, names in parts.items()
+        if where(results.device(), scheme=names)["scheme"].nunique() > 1
+    }
+
+
 def _figure_7(results: Results, document: Document) -> None:
     ours = results.device()
-    families = [schemes for schemes in (SKINNY, AES + _MIMC) if where(ours, scheme=schemes)["scheme"].nunique() > 1]
-    for letter, schemes in zip("ab", families, strict=False):
+    for letter, schemes in _families(results).items():
         figure, (panels,) = plots.grid(1, 2, height=3.2, sharex=True, sharey=True)
         for axes, frame, name in zip(
             panels, (paper_device(), ours), ("The paper: board", "Ours: modelled"), strict=True
@@ -161,14 +170,7 @@ def _numbers(sources: Mapping[str, Frame], document: Document) -> None:
     document.table(["Scheme", "Bytes", "Parties", "RTT ms", *columns], rows, folded="The same per record, in numbers")
 
 
-def section(results: Results, document: Document) -> None:
-    sources = like_the_paper(results)
-    if not (len(results.of("table2")) or _comparable(sources, SKINNY + AES)):
-        return
-    engine = engine_note(results)
-    document.heading("The Eevee paper's table and figures")
-    _table_2(results, document)
-    document.heading("Figures", 3)
+def _method(results: Results, document: Document, sources: Mapping[str, Frame], engine: str) -> None:
     document.text(
         f"Ours ran on {escaped(engine)}; the paper's on a 4-core machine for each party, with preprocessing read from "
         "files and offline time counted as CPU time. Each panel gives its batch size. Compare data across panels, and "
@@ -181,6 +183,22 @@ def section(results: Results, document: Document) -> None:
             f"MP-SPDZ polls for broadcasts without sleeping. With more parties than the {cores} cores that they share, "
             "a round therefore waits for the scheduler, and online time says little about the protocol."
         )
+
+
+def section(results: Results, document: Document) -> None:
+    sources = like_the_paper(results)
+    has_runs = bool(_comparable(sources, SKINNY + AES))
+    if not (len(results.of("table2")) or has_runs or _families(results)):
+        return
+    document.heading("The Eevee paper's table and figures")
+    _table_2(results, document)
+    if has_runs or _families(results):
+        document.heading("Figures", 3)
+    if not has_runs:
+        _figure_7(results, document)
+        return
+    engine = engine_note(results)
+    _method(results, document, sources, engine)
 
     def title(text: str, parties: str) -> str:
         return f"{text}. MASCOT, {parties}, all but one malicious; ours on {engine}"

@@ -3,12 +3,10 @@
 import asyncio
 import json
 import pickle
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar, cast
@@ -24,6 +22,7 @@ from harness.engines.worker import Worker
 from harness.errors import EngineError, UserError
 from harness.formats.records import parse_record
 from harness.formats.shares import ShareFile
+from harness.scratch import scratch_directory
 from harness.service.config import PartyConfig, split_address
 from harness.service.entries import Batch
 
@@ -70,8 +69,9 @@ def _run(worker: Worker) -> Finished:
 
 class _Process:
     def __init__(self) -> None:
-        self._scratch = tempfile.mkdtemp(prefix="transcipher-")
-        self.popen = spawn_worker([sys.executable, *WORKER_ARGUMENTS], self._scratch)
+        self._resources = ExitStack()
+        scratch = self._resources.enter_context(scratch_directory())
+        self.popen = spawn_worker([sys.executable, *WORKER_ARGUMENTS], str(scratch))
         self.settled = False
 
     def ask(self, order: Callable[[Worker], T]) -> T:
@@ -93,7 +93,7 @@ class _Process:
         self.popen.kill()
         with suppress(OSError), self.popen:
             pass
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._resources.close()
 
 
 class Engine:

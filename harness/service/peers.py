@@ -97,7 +97,7 @@ class Mesh:
             self._numbers = {ssl.PEM_cert_to_DER_cert(certificates[peer].decode()): peer for peer in self._peers}
             self._server_context = pinned_context(identity, [certificates[peer] for peer in self._peers], server=True)
             self._contexts = [pinned_context(identity, [certificates[peer]], server=False) for peer in range(party)]
-        except (ssl.SSLError, ValueError):
+        except (UserError, ValueError):
             raise UserError(f"a certificate is damaged, or the private key is not that of party {party}") from None
         self._links: dict[int, Link] = {}
         self._spare: dict[int, Link] = {}  # connected, and not yet spoken on

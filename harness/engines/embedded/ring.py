@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from harness.engines.job import Seat
-from harness.engines.tls import pinned_context
+from harness.engines.tls import handshake_failure, pinned_context
 from harness.errors import EngineError
 
 _FITS_IN_A_BUFFER = 16 << 10  # sending more may block until the receiver reads, so a thread does it
@@ -20,6 +20,11 @@ class Ring:
         self.sent = self.rounds = 0
         self._seat, self._timeout = seat, timeout
         self._before, self._after = (party - 1) % 3, (party + 1) % 3
+        self._contexts = {
+            peer: pinned_context(seat.identity, [seat.certificates[peer]], server=peer == self._after)
+            for peer in (self._before, self._after)
+            if seat.identity
+        }
         self._sender = ThreadPoolExecutor(1)
         self._sockets: list[socket.socket] = []
         self._deadline = time.monotonic() + timeout
@@ -46,32 +51,36 @@ class Ring:
 
     def _secure(self, connection: socket.socket, peer: int, *, server: bool) -> socket.socket:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if self._seat.identity:
+        if context := self._contexts.get(peer):
             connection.settimeout(min(self._timeout, _HANDSHAKE_SECONDS) if server else self._timeout)
-            context = pinned_context(self._seat.identity, [self._seat.certificates[peer]], server=server)
             connection = context.wrap_socket(connection, server_side=server)
         connection.settimeout(self._timeout)
         self._sockets.append(connection)
         return connection
 
     def _connect(self) -> socket.socket:
+        cause = ""
         while (remaining := self._deadline - time.monotonic()) > 0:
             try:
                 connection = socket.create_connection(self._seat.addresses[self._before], remaining)
                 return self._secure(connection, self._before, server=False)
             except ssl.SSLCertVerificationError:
                 raise EngineError(f"party {self._before} did not present its certificate") from None
-            except OSError:
+            except OSError as error:
+                cause = handshake_failure(error) or cause
                 time.sleep(0.005)
-        raise EngineError(f"party {self._before} could not be reached within {self._timeout:g} s")
+        raise EngineError(f"party {self._before} could not be reached within {self._timeout:g} s{cause}")
 
     def _accept(self) -> socket.socket:
         """Callers without the right certificate are turned away, and the wait goes on."""
+        cause = ""
         while (remaining := self._deadline - time.monotonic()) > 0:
             self._seat.port.settimeout(remaining)
-            with contextlib.suppress(OSError):
+            try:
                 return self._secure(self._seat.port.accept()[0], self._after, server=True)
-        raise EngineError(f"party {self._after} did not connect within {self._timeout:g} s")
+            except OSError as error:
+                cause = handshake_failure(error) or cause
+        raise EngineError(f"party {self._after} did not connect within {self._timeout:g} s{cause}")
 
     def exchange(self, message: memoryview, reply: memoryview) -> None:
         """Send a message, and fill `reply` with the next party's."""

@@ -6,7 +6,6 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -18,6 +17,7 @@ from harness.engines.mpspdz.installation import Installation
 from harness.engines.protocols import Protocol
 from harness.errors import EngineError
 from harness.paths import cache_directory
+from harness.scratch import scratch_directory
 from mpc_programs.circuit.packing import WORD, words_for
 from mpc_programs.circuit.schedule import Plan
 from mpc_programs.mpspdz.layout import Domain, Layout
@@ -61,7 +61,7 @@ def _cached_variant(directory: Path, needed: Sequence[int]) -> Path | None:
     words = sum(map(words_for, needed))
     allowance = WORD * (words * (_TOLERANCE_IF_SMALL if words < _LARGE_WORDS else _TOLERANCE_IF_LARGE) + len(needed))
     usable = []
-    for listing in directory.glob("[!.]*/capacities.json"):
+    for listing in directory.glob("*/capacities.json"):
         capacities = json.loads(listing.read_text())
         if all(have >= need for have, need in zip(capacities, needed, strict=True)) and sum(capacities) <= allowance:
             usable.append((sum(capacities), listing.parent))
@@ -87,10 +87,10 @@ def compiled_files(programs: Path) -> dict[str, bytes]:
 
 
 def _compile(layout: Layout, destination: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
-        if log := run_compiler(PROGRAM, layout.domain, ["--nomerge", "--noreallocate"], layout, Path(scratch)):
+    with scratch_directory(cache_directory("bytecode")) as scratch:
+        if log := run_compiler(PROGRAM, layout.domain, ["--nomerge", "--noreallocate"], layout, scratch):
             raise EngineError(f"MP-SPDZ's compiler failed: {log.splitlines()[-1]}")
-        programs = Path(scratch, "Programs")
+        programs = scratch / "Programs"
         (programs / "capacities.json").write_text(json.dumps(list(layout.capacity.values())))
         try:
             programs.rename(destination)

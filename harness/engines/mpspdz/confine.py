@@ -7,6 +7,7 @@ in the place of its own. This needs Linux 5.9 and no privilege, and costs nothin
 
 import contextlib
 import ctypes
+import errno
 import fcntl
 import os
 import platform
@@ -28,6 +29,10 @@ _ALLOW, _NOTIFY = 0x7FFF0000, 0x7FC00000
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _AT_THIS_NUMBER = 1
 _IPV4_ADDRESS_BYTES = 16
+_LISTENER_TAKEN = (  # Linux allows one among a process's filters
+    "another program already intercepts system calls here; under WSL2 that is mirrored networking, "
+    "so set networkingMode=nat in .wslconfig and run `wsl --shutdown`"
+)
 
 
 def _install_filter() -> int:
@@ -48,6 +53,8 @@ def _install_filter() -> int:
     LIBC.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
     program = struct.pack("HP", len(rules), ctypes.addressof(code))
     listener: int = LIBC.syscall(*map(ctypes.c_long, (seccomp, _SET_MODE_FILTER, _FLAG_NEW_LISTENER)), program)
+    if listener < 0 and ctypes.get_errno() == errno.EBUSY:
+        raise OSError(errno.EBUSY, _LISTENER_TAKEN)
     if listener < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return listener
@@ -63,7 +70,7 @@ def intercept_binds() -> int | None:
             return None
         raise UserError(
             f"MP-SPDZ would accept unauthenticated callers on all interfaces, and cannot be kept to loopback "
-            f"({error.strerror}); block incoming connections with a firewall, then set {FIREWALLED}=1"
+            f"({error.strerror}); to run all the same, block incoming connections with a firewall and set {FIREWALLED}=1"
         ) from None
 
 

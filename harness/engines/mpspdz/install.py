@@ -5,12 +5,12 @@ import http.client
 import os
 import platform
 import tarfile
-import tempfile
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 
 from harness.errors import EngineError, UserError
+from harness.scratch import scratch_directory
 
 RELEASE_URL = "https://github.com/data61/MP-SPDZ/releases/download/v0.4.4/mp-spdz-0.4.4.tar.xz"
 RELEASE_SHA256 = "73d6473526101b4433999fc4f7521fdfdc53ddf018e5f64480518d6293f62760"
@@ -66,12 +66,12 @@ def install(source: Path | str, sha256: str, destination: Path, progress: Progre
     if destination.is_symlink() or (destination.exists() and any(destination.iterdir())):
         raise UserError(f"{destination} already exists; remove it first, or set MP_SPDZ_HOME to another place")
     destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
-        archive = source if isinstance(source, Path) else Path(scratch, "download")
+    with scratch_directory(destination.parent) as scratch:
+        archive = source if isinstance(source, Path) else scratch / "download"
         if isinstance(source, str):
             _download(source, archive, progress)
         with archive.open("rb") as file:
             found = hashlib.file_digest(file, "sha256").hexdigest()
         if found != sha256.strip().lower():
             raise UserError(f"{source} has the SHA-256 {found}, not {sha256}; nothing was installed")
-        _unpack(archive, Path(scratch, "contents")).replace(destination)
+        _unpack(archive, scratch / "contents").replace(destination)

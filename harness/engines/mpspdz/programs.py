@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from harness.engines.mpspdz.bytecode import PROGRAM, compiled_files, layout_of, 
 from harness.engines.protocols import PROTOCOLS, Protocol
 from harness.errors import UserError
 from harness.formats.text import open_text
+from harness.scratch import scratch_directory
 from harness.stats import Stats
 from mpc_programs.analysis.handover import Request, build_handover
 from mpc_programs.circuit.schedule import schedule
@@ -48,13 +48,13 @@ def check_arithmetic(protocol: Protocol) -> None:
 
 
 def _compile(program: UserProgram, request: Request) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory(prefix="transcipher-") as scratch:
-        log = run_compiler(_ENTRY, request.layout.domain, program.compiler_options, request, Path(scratch))
+    with scratch_directory() as scratch:
+        log = run_compiler(_ENTRY, request.layout.domain, program.compiler_options, request, scratch)
         if log is not None:
             lines = re.findall(rf'File "{re.escape(request.arguments[0])}", line (\d+)', log)
             reason = log.splitlines()[-1].removeprefix("Compiler.exceptions.CompilerError: ")
             raise UserError(f"{program.path}{f', line {lines[-1]}' if lines else ''}: {reason}")
-        files = compiled_files(Path(scratch, "Programs"))
+        files = compiled_files(scratch / "Programs")
     # The machine is always asked for PROGRAM. A schedule names its tapes itself.
     return {re.sub(rf"/{_ENTRY}(?=(\.sch)?$)", f"/{PROGRAM}", name): data for name, data in files.items()}
 

@@ -46,6 +46,10 @@ class _Tunnel:
     def __init__(self, seat: Seat, party: int, local: list[socket.socket]) -> None:
         self._seat, self._party, self._local = seat, party, local
         self._tasks: set[asyncio.Task[None]] = set()
+        assert seat.identity is not None
+        callers, called = seat.certificates[party + 1 :], seat.certificates[:party]
+        self._inbound_context = pinned_context(seat.identity, callers, server=True) if callers else None
+        self._outbound_contexts = [pinned_context(seat.identity, [peer], server=False) for peer in called]
 
     async def _inbound(self, near: Stream) -> None:
         """A machine names its party in its first message. That must be the one whose certificate was shown."""
@@ -74,15 +78,10 @@ class _Tunnel:
 
     async def serve(self, stop: asyncio.Event) -> None:
         """A machine calls the parties with lower numbers, and is called by those with higher ones."""
-        identity, certificates = self._seat.identity, self._seat.certificates
-        assert identity is not None
         servers = []
-        if callers := certificates[self._party + 1 :]:
-            servers.append(
-                await self._listen(self._seat.port, self._inbound, pinned_context(identity, callers, server=True))
-            )
-        for peer in range(self._party):
-            context = pinned_context(identity, [certificates[peer]], server=False)
+        if self._inbound_context:
+            servers.append(await self._listen(self._seat.port, self._inbound, self._inbound_context))
+        for peer, context in enumerate(self._outbound_contexts):
             dial = partial(asyncio.open_connection, *self._seat.addresses[peer], ssl=context)
             servers.append(await self._listen(self._local[peer], partial(_join, dial=dial)))
         await stop.wait()
@@ -97,12 +96,12 @@ def tunnel(seat: Seat, party: int) -> Iterator[list[Address]]:
     """Yields loopback addresses: where the machine reaches each other party, and where it is to listen itself."""
     with contextlib.ExitStack() as stack:
         local = [stack.enter_context(reserve_port("127.0.0.1")) for _ in seat.addresses]
-        stop = asyncio.Event()
+        carrier, stop = _Tunnel(seat, party, local), asyncio.Event()
         loop = asyncio.new_event_loop()
 
         def run() -> None:
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                runner.run(_Tunnel(seat, party, local).serve(stop))
+                runner.run(carrier.serve(stop))
 
         thread = threading.Thread(target=run, daemon=True)
         thread.start()

@@ -1,7 +1,6 @@
 """The private directory in which one party's machine runs, and its way to the other parties."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from harness.engines.job import Seat
 from harness.engines.tls import party_name
-from harness.secret_files import nameless_file, path_of
+from harness.scratch import scratch_directory
+from harness.secret_files import secret_file
 
 HOSTS = "hosts"
 
@@ -31,7 +31,7 @@ def _subject_hash(common_name: str) -> str:
 
 @contextmanager
 def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input: bytes) -> Iterator[Workspace]:
-    """The private input and the TLS key are links to nameless files, so they never reach a disk."""
+    """The private input and the TLS key are links to secret files, which on Linux never reach a disk."""
     public = dict(files)
     secret = {f"Player-Data/Input-P{party}-0": private_input}
     if seat.identity:
@@ -46,14 +46,14 @@ def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input:
 
             addresses = stack.enter_context(tunnel(seat, party))
         public[HOSTS] = "".join(f"{host}:{port}\n" for host, port in addresses).encode()
-        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="transcipher-")))
+        directory = stack.enter_context(scratch_directory())
         for name in (*public, *secret):
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
         for name, data in public.items():
             (directory / name).write_bytes(data)
         descriptors = []
         for name, data in secret.items():
-            file = stack.enter_context(nameless_file(data))
-            (directory / name).symlink_to(path_of(file))
+            file, path = stack.enter_context(secret_file(data))
+            (directory / name).symlink_to(path)
             descriptors.append(file.fileno())
         yield Workspace(directory, descriptors, addresses[party][1])
