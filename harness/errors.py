@@ -16,6 +16,13 @@ class EngineError(Exception):
 
     exit_status = 3
 
+    @classmethod
+    def with_log(cls, message: str, log: str) -> "EngineError":
+        """The log becomes a note of the exception, which a benchmark stores. No command prints it."""
+        error = cls(message)
+        error.add_note(log)
+        return error
+
 
 class Caution(UserWarning):
     """Something to know about a run that goes on. The command line prints it as a line on standard error."""

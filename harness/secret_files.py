@@ -26,16 +26,15 @@ def secret_file(data: bytes) -> Iterator[tuple[IO[bytes], str]]:
     """
     with ExitStack() as stack:
         file: IO[bytes]
-        if sys.platform == "linux":
-            in_memory = hasattr(os, "memfd_create")
-            file = stack.enter_context(open(os.memfd_create("secret"), "wb") if in_memory else tempfile.TemporaryFile())
-            path = f"/dev/fd/{file.fileno()}"
-        else:
+        if sys.platform != "linux":
             file = stack.enter_context(tempfile.NamedTemporaryFile(dir=stack.enter_context(scratch_directory())))
-            path = file.name
+        elif hasattr(os, "memfd_create"):
+            file = stack.enter_context(open(os.memfd_create("secret"), "wb"))
+        else:
+            file = stack.enter_context(tempfile.TemporaryFile())
         file.write(data)
         file.flush()
-        yield file, path
+        yield file, f"/dev/fd/{file.fileno()}" if sys.platform == "linux" else file.name
 
 
 @contextmanager

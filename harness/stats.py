@@ -1,10 +1,12 @@
 """The figures of a command that runs the parties once or several times."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from harness.engines.job import Job, Measurement, Report
+from harness.errors import Caution
 
 
 @dataclass
@@ -22,6 +24,17 @@ class Stats:
         earlier = self.parties or [Measurement() for _ in reports]
         self.parties = [total + report.measurement for total, report in zip(earlier, reports, strict=True)]
         self.logs = [report.log for report in reports]
+
+    def warn_of_gaps(self) -> None:
+        """For a command that reports figures, so that none is missing in silence."""
+        if missing := dict.fromkeys(name for party in self.parties for name, x in vars(party).items() if x is None):
+            names = ", ".join(name.replace("_", " ", 1) for name in missing)
+            warnings.warn(
+                f"these figures cannot be read from MP-SPDZ's log, and are left empty: {names}; "
+                "docs/formats.md lists the causes",
+                Caution,
+                stacklevel=2,
+            )
 
     def summary(self, total_seconds: float) -> dict[str, Any]:
         """What --stats writes: party 0's figures. Rounds leave out preprocessing where the engine tells them apart."""

@@ -7,15 +7,18 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from typing import Literal, TypeAlias
 
 from harness.bench.config import Measure
 from harness.bench.points import Row
 from harness.bench.samples import Context
-from harness.errors import OUT_OF_MEMORY, EngineError, UserError
+from harness.errors import OUT_OF_MEMORY, Caution, EngineError, UserError
 from harness.stopping import ignore_signals, stop_on_signals
 
-Message: TypeAlias = tuple[Literal["ready"], None] | tuple[Literal["rows"], list[Row]] | tuple[Literal["error"], str]
+Message: TypeAlias = (
+    tuple[Literal["ready"], None] | tuple[Literal["rows"], list[Row]] | tuple[Literal["error", "warning"], str]
+)
 
 _FUNCTIONS: dict[Measure, tuple[str, str]] = {
     "mpc": ("mpc", "measure"),
@@ -51,6 +54,8 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     context = Context(scratch, wait_for_turn, lambda text: print(text.rstrip(), file=sys.stderr))
+    warnings.simplefilter("default", Caution)
+    warnings.showwarning = lambda message, *_: _send(("warning", str(message)))
     module, function = _FUNCTIONS[point.measure]
     answer: Message
     try:

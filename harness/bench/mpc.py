@@ -21,6 +21,7 @@ def _sample(point: Point, parties: Testbed, runs: list[list[Line]], expected: li
     latency, stats = time.perf_counter() - started - parties.seconds_separating, decryptor.stats
     for party, (figures, text) in enumerate(zip(stats.parties, stats.logs, strict=True)):
         log.log(f"== party {party}: {json.dumps(asdict(figures))}\n{text}")
+    stats.warn_of_gaps()
     results = zip(outcomes, expected, strict=True)
     if wrong := sum(not outcome.valid or outcome.message != message for outcome, message in results):
         raise EngineError(f"{wrong} of {point.batch} records were rejected or gave the wrong plaintext")

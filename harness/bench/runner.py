@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -37,12 +37,14 @@ class Outcome:
     error: str
     rows: list[Row]
     log: str
+    warnings: Sequence[str] = ()
 
 
 class _Child:
     def __init__(self, point: Point, inbox: Inbox) -> None:
         self.point, self._inbox = point, inbox
         self.deadline = time.monotonic() + point.timeout
+        self.warnings: list[str] = []
         self._resources = contextlib.ExitStack()
         scratch = self._resources.enter_context(scratch_directory())
         self._log = scratch / "log"
@@ -116,7 +118,7 @@ class _Runner:
     def _finish(self, child: _Child, status: str, error: str, rows: list[Row]) -> None:
         log = child.end()
         (self.busy if child in self.busy else self.ready).remove(child)
-        self._record(Outcome(child.point, status, error, rows, log))
+        self._record(Outcome(child.point, status, error, rows, log, child.warnings))
 
     def _handle_one_event(self) -> None:
         first = min(self.busy, key=lambda child: child.deadline)
@@ -131,6 +133,8 @@ class _Runner:
         if message[0] == "ready":
             self.busy.remove(child)
             self.ready.append(child)
+        elif message[0] == "warning":
+            child.warnings.append(message[1])
         elif message[0] == "rows":
             self._finish(child, "ok", "", message[1])
         else:

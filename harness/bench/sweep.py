@@ -13,6 +13,7 @@ from harness.bench.store import open_store
 from harness.device import require_emulator
 from harness.device.toolchain import cross_compiler, host_compiler
 from harness.engines.mpspdz.installation import Installation
+from harness.engines.party import engine_warnings
 from harness.engines.protocols import PROTOCOLS
 from harness.network.netem import require_netem
 
@@ -52,6 +53,8 @@ def sweep(config: BenchConfig, points: Sequence[Point], out: Path, retry: bool, 
         if todo:
             for protocol, parties in dict.fromkeys((p.protocol, p.parties) for p in todo if p.uses_engine):
                 say(PROTOCOLS[protocol].describe(parties))
+            for warning in dict.fromkeys(text for point in todo for text in engine_warnings(PROTOCOLS[point.protocol])):
+                say(f"warning: {warning}")
             hosts = [ssh.describe(host) for host in dict.fromkeys(host for point in todo for host in point.hosts)]
             run = {"started": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", "machine": manifest.machine(), "hosts": hosts}
             run["sweeps"] = list(dict.fromkeys(point.sweep for point in todo if point.uses_engine))
@@ -63,6 +66,8 @@ def sweep(config: BenchConfig, points: Sequence[Point], out: Path, retry: bool, 
             store.add(outcome)
             verdict = outcome.status + (f" ({outcome.error})" if outcome.error else "")
             say(f"[{next(numbers)}/{len(points)}, {time.monotonic() - started:.0f} s] {outcome.point}: {verdict}")
+            for warning in outcome.warnings:
+                say(f"warning: {warning}")
 
         runner.run(todo, record)
         statuses = store.statuses()

@@ -60,7 +60,7 @@ class Testbed(Cluster):
         return observed
 
     def run(self, job: Job, **options: Any) -> list[Report]:
-        if not job.keys_only:
+        if not job.stop_after:
             self.jobs.append(job)
         return super().run(job, **options)
 

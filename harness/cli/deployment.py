@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 commands = typer.Typer(no_args_is_help=True, help="Make, change and run a deployment of parties as services.")
 app.add_typer(commands, name="deploy")
 
-SpecFile = Annotated[
-    Path, typer.Argument(metavar="SPEC", help="A description in YAML, or a shipped one such as demo.")
-]
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A description in YAML, or a shipped one such as demo.")]
 Root = Annotated[Path, typer.Argument(metavar="DIR", help="The directory that `deploy init` wrote.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Gets a directory for each role.")]
 ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="As `deploy init` wrote it.")]

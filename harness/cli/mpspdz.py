@@ -1,33 +1,75 @@
 """`mp-spdz check` and `mp-spdz install`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from harness.cli.app import app
 from harness.cli.console import progress, say
-from harness.errors import UserError
+from harness.errors import EngineError, UserError
+
+if TYPE_CHECKING:
+    from harness.engines.protocols import Protocol
+
+_TRIED_AFTER_INSTALLING = "mascot"  # the paper's protocol, and the one that needs the most of an installation
 
 commands = typer.Typer(no_args_is_help=True, help="Install or inspect MP-SPDZ.")
 app.add_typer(commands, name="mp-spdz")
 
 
-@commands.command()
-def check() -> None:
-    """Report the version and the protocols that are available."""
+def _describe(protocols: "Sequence[Protocol]") -> "list[Protocol]":
+    """Prints what the installation has, and returns those of the protocols that it has a machine for."""
     from harness.engines.mpspdz.installation import Installation
-    from harness.engines.protocols import PROTOCOLS
 
     installation = Installation.find()
+    present = [protocol for protocol in protocols if installation.find_machine(protocol.name)]
     typer.echo(f"MP-SPDZ {installation.version or 'of unknown version'} at {installation.root}")
-    for protocol in PROTOCOLS.values():
-        if not protocol.embedded:
-            state = "available" if installation.find_machine(protocol.name) else "missing"
-            threat = protocol.threat_model(protocol.parties[0])
-            typer.echo(f"{protocol.name:20}{state:11}{protocol.party_range + ' parties':16}tolerates {threat}")
+    for protocol in protocols:
+        state, threat = "available" if protocol in present else "missing", protocol.threat_model(protocol.parties[0])
+        typer.echo(f"{protocol.name:20}{state:11}{protocol.party_range + ' parties':16}tolerates {threat}")
     for warning in installation.warnings():
         say(f"warning: {warning}")
+    return present
+
+
+def _try(protocols: "Sequence[Protocol]") -> None:
+    from harness.trial import try_protocol
+
+    if not protocols:
+        raise UserError("this installation has no machine to run")
+    failed = []
+    for protocol in protocols:
+        try:
+            seconds = try_protocol(protocol)
+            typer.echo(f"{protocol.name:20}{'works':11}genuine record decrypted, forged one rejected, {seconds:.1f} s")
+        except EngineError as error:
+            typer.echo(f"{protocol.name:20}{'FAILED':11}{error}")
+            failed.append(protocol.name)
+    if failed:
+        raise EngineError(f"this installation of MP-SPDZ does not work under {', '.join(failed)}")
+
+
+@commands.command()
+def check(
+    run: Annotated[bool, typer.Option("--run", help="Decrypt a genuine and a forged record under each.")] = False,
+    protocol: Annotated[str | None, typer.Option(metavar="P", help="Run this protocol alone.")] = None,
+) -> None:
+    """Report the version and the protocols, and try them. Exits with 3 if one fails."""
+    from harness.engines.mpspdz.installation import Installation
+    from harness.engines.protocols import MP_SPDZ_PROTOCOLS
+    from harness.names import look_up
+
+    if protocol:
+        chosen = look_up("protocol of MP-SPDZ", protocol, MP_SPDZ_PROTOCOLS)
+        Installation.find().machine(chosen.name)
+        _try(_describe([chosen]))
+    elif run:
+        _try(_describe(list(MP_SPDZ_PROTOCOLS.values())))
+    else:
+        _describe(list(MP_SPDZ_PROTOCOLS.values()))
+        say("available means that the machine is there; --run shows whether it works")
 
 
 @commands.command()
@@ -36,9 +78,10 @@ def install(
     url: Annotated[str | None, typer.Option("--url", metavar="URL", help="A mirror to download from.")] = None,
     sha256: Annotated[str | None, typer.Option(metavar="H", help="By default, that of release 0.4.4.")] = None,
 ) -> None:
-    """Download, verify and unpack the makers' prebuilt release, to MP_SPDZ_HOME if that is set."""
+    """Download, verify, unpack and try the makers' release. It goes to MP_SPDZ_HOME if that is set."""
     from harness.engines.mpspdz import install as release
     from harness.engines.mpspdz.installation import home
+    from harness.engines.protocols import MP_SPDZ_PROTOCOLS
 
     if archive and url:
         raise UserError("pass --archive or --url, not both")
@@ -46,4 +89,5 @@ def install(
         release.check_platform()
     with progress("installing", unit="bytes") as advance:
         release.install(archive or url or release.RELEASE_URL, sha256 or release.RELEASE_SHA256, home(), advance)
-    check()
+    present = _describe(list(MP_SPDZ_PROTOCOLS.values()))
+    _try([protocol for protocol in present if protocol.name == _TRIED_AFTER_INSTALLING] or present[:1])

@@ -44,4 +44,5 @@ def local_parties(
         stats = Stats()
         yield cluster, stats
         if file:
+            stats.warn_of_gaps()
             print(json.dumps(stats.summary(time.perf_counter() - started)), file=file)

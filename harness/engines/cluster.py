@@ -26,6 +26,7 @@ from harness.errors import OUT_OF_MEMORY, EngineError, UserError
 from harness.formats.shares import Sharing, party_path, party_paths
 from harness.scratch import scratch_directory
 from mpc_programs.circuit.schedule import Plan
+from mpc_programs.decryption import KEYS, ONLINE
 
 T = TypeVar("T")
 Route: TypeAlias = Callable[[int, int, Address], Address]  # (from party, to party, its address) -> the address to dial
@@ -181,7 +182,8 @@ class Cluster:
         party, error = min(failures, key=lambda failure: "connection" in str(failure[1]))
         if isinstance(error, UserError):
             return error
-        return EngineError(f"party {party}{' died' if isinstance(error, ChildProcessError) else f': {error}'}")
+        message = f"party {party}{' died' if isinstance(error, ChildProcessError) else f': {error}'}"
+        return EngineError.with_log(message, "".join(getattr(error, "__notes__", [])))
 
     def ask_each(
         self, orders: Sequence[Callable[[Worker], T]], heartbeat: Heartbeat = lambda: None, patience: float = 0
@@ -218,18 +220,19 @@ class Cluster:
         return self.ask_all(partial(Worker.run, job=job, hand_over_shares=collect_shares), heartbeat)
 
     def separate_phases(self, job: Job, reports: Sequence[Report]) -> None:
-        """Fill in the key and online figures where the engine gave only their sum.
+        """Fill in the key and online figures where the engine gave only sums.
 
-        MP-SPDZ reports its time without preprocessing for a whole run only, so the key phase is run again alone.
+        MP-SPDZ reports its effort without preprocessing for a whole run only, so the run is repeated up to the end of
+        a phase. For the key phase that is short. The binary machines need it for the online phase too.
         """
-        if reports[0].keys_and_online is None:
+        if not reports[0].until:
             return
-        for report, alone in zip(reports, self.run(replace(job, keys_only=True)), strict=True):
-            if report.keys_and_online and (keys := alone.keys_and_online):
-                figures, online = report.measurement, report.keys_and_online.without(keys)
-                figures.bytes_keys, figures.bytes_online, figures.rounds_online = (
-                    keys.bytes,
-                    online.bytes,
-                    online.rounds,
-                )
-                figures.seconds_online = online.seconds if online.seconds > 0 else None
+        keys = self.run(replace(job, stop_after=KEYS))
+        both = reports if ONLINE in reports[0].until else self.run(replace(job, stop_after=ONLINE))
+        for report, first, second in zip(reports, keys, both, strict=True):
+            if KEYS in first.until and ONLINE in second.until:
+                figures, online = report.measurement, second.until[ONLINE].without(first.until[KEYS])
+                figures.bytes_keys = first.until[KEYS].bytes
+                figures.bytes_online, figures.rounds_online = online.bytes, online.rounds
+                if figures.seconds_online is None and online.seconds > 0:
+                    figures.seconds_online = online.seconds

@@ -37,10 +37,10 @@ class Job:
     context: bytes = b""  # anything else that the parties must agree on
     timeout: float = DEFAULT_TIMEOUT  # seconds without the end of a round
     compile_seconds: float | None = None  # None if nothing had to be compiled
-    keys_only: bool = False  # MP-SPDZ only: stop after the phase KEYS, to measure it alone
+    stop_after: str | None = None  # MP-SPDZ only: the last phase to run, to measure up to there; there is no output
 
     def digest(self, sharing: Sharing) -> bytes:
-        settings = f"{self.protocol.name} {self.keys_only} {self.bytecode and self.bytecode.capacities}"
+        settings = f"{self.protocol.name} {self.stop_after} {self.bytecode and self.bytecode.capacities}"
         parts = (settings.encode(), sharing.identifier.encode(), self.plan.digest(), self.context)
         return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
 
@@ -114,5 +114,6 @@ class Report:
     kept: dict[str, Planes] = field(repr=False)  # this party's XOR shares, by label
     measurement: Measurement
     log: str = ""  # the engine's own account of the run, free of inputs and outputs
-    keys_and_online: Effort | None = None  # set where the engine cannot tell the two apart in one run
+    # Where one run does not tell the phases apart: by phase, all that was spent until its end, without preprocessing.
+    until: Mapping[str, Effort] = field(default_factory=dict)
     printed: bytes = field(default=b"", repr=False)  # by a user's own MP-SPDZ program

@@ -12,10 +12,12 @@ from mpc_programs.circuit.schedule import Plan
 
 
 def engine_warnings(protocol: Protocol) -> list[str]:
-    """Why the installed engine may fall short of the protocol's threat model."""
-    if protocol.embedded or (protocol.honest_majority and not protocol.malicious):  # no checks, no oblivious transfer
+    """Why the installed engine may not work, or may fall short of the protocol's threat model."""
+    if protocol.embedded:
         return []
-    return [f"MP-SPDZ: {warning}" for warning in Installation.find().warnings()]
+    installation = Installation.find()
+    plain = protocol.honest_majority and not protocol.malicious  # no checks, no oblivious transfer
+    return [f"MP-SPDZ: {text}" for text in (installation.release_warnings() if plain else installation.warnings())]
 
 
 def prepare(

@@ -7,6 +7,7 @@ from harness.errors import UserError
 from harness.names import look_up
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.graph import Optimization, Representation
+from mpc_programs.mpspdz.interface import MachineFlag
 from mpc_programs.mpspdz.layout import Domain
 from mpc_programs.scheme import Scheme
 
@@ -98,10 +99,10 @@ class Protocol:
         return Target(representation, optimize, self.malicious, cheap_openings, local_shares=self.embedded)
 
 
-_DIRECT = ("--direct",)  # one round for an AND layer, not two
+_DIRECT = (MachineFlag.DIRECT,)  # one round for an AND layer, not two
 # The smallest bucket for checking triples. MP-SPDZ takes it only for runs of a million ANDs or more, where it is as
 # secure as the default. That saves two fifths of the preprocessing, and takes 1.3 GB.
-_SMALL_BUCKETS = ("--bucket-size", "3")
+_SMALL_BUCKETS = (MachineFlag.BUCKET_SIZE, "3")
 _TWO, _THREE, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(2, 6)
 
 # name, parties, malicious, honest majority, domain, chunk, flags
@@ -123,6 +124,7 @@ PROTOCOLS = {
         Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, _DIRECT + _SMALL_BUCKETS),
     ]
 }
+MP_SPDZ_PROTOCOLS = {name: protocol for name, protocol in PROTOCOLS.items() if not protocol.embedded}
 
 
 def protocol_named(name: str) -> Protocol:

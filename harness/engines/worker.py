@@ -59,7 +59,7 @@ class Worker:
 
     def run(self, job: Job, hand_over_shares: bool) -> Report:
         report = party.run(job, self._seat, self.shares, lambda: self._send(HEARTBEAT))
-        if not job.keys_only:
+        if not job.stop_after:
             self.kept = report.kept
         return report if hand_over_shares else replace(report, kept={})
 

@@ -17,7 +17,7 @@ def shipped(folder: Path) -> dict[str, Path]:
 
 
 def locate(path: Path, folder: Path) -> Path:
-    """The file itself if there is one. Otherwise `NAME`, `FOLDER/NAME.yaml` or `configs/FOLDER/NAME.yaml` is shipped."""
+    """The file itself, or else the shipped one that `NAME`, `FOLDER/NAME.yaml` or `configs/FOLDER/NAME.yaml` names."""
     could_be_shipped = path.parent in (folder, "configs" / folder) or str(path) == path.stem
     if (path.exists() and not path.is_dir()) or path == STDIN or not could_be_shipped:
         return path

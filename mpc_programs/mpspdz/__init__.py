@@ -1,1 +1,1 @@
-"""Lowers plans to MP-SPDZ programs. Except for `layout`, these modules run only inside MP-SPDZ's compiler."""
+"""Lowers plans to MP-SPDZ programs. All but `interface` and `layout` run only inside MP-SPDZ's compiler."""

@@ -5,18 +5,21 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from Compiler import instructions, types
-from Compiler.exceptions import CompilerError
-from Compiler.GC import instructions as bit
-from Compiler.GC.types import sbit, sbits
-from Compiler.library import break_point, print_ln
-from Compiler.program import Program
-
 from mpc_programs.analysis.handover import COUNTED, MESSAGE, PROGRAM_MARK, VALID, Request
 from mpc_programs.analysis.quantities import Column
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import words_for
 from mpc_programs.circuit.schedule import Instruction
+from mpc_programs.mpspdz.compiler import (
+    CompilerError,
+    Program,
+    bit,
+    bit_types,
+    instructions,
+    library,
+    regint,
+    types,
+)
 from mpc_programs.mpspdz.lowering import Lowering
 
 
@@ -31,7 +34,7 @@ class _Handover(Lowering):
             return
         ((pool, slots),) = instruction.operands
         words = self.layout.words(pool.lanes)
-        self.address = sbit.malloc(len(slots) * words)
+        self.address = bit_types.sbit.malloc(len(slots) * words)
         for row, slot in enumerate(slots.tolist()):
             bit.stmsb(self.row(pool, slot), self.address + row * words)
 
@@ -55,7 +58,7 @@ class Batch:
         return [int.from_bytes(ad[:4], "big") if len(ad) >= 4 else None for ad in self.ads]
 
     def _row(self, row: int) -> Any:
-        return types.sint(sbits.get_type(len(self)).load_mem(self._address + row * words_for(len(self))))
+        return types.sint(bit_types.sbits.get_type(len(self)).load_mem(self._address + row * words_for(len(self))))
 
     def _field(self, name: str) -> tuple[Column, Fraction]:
         if name not in self._fields:
@@ -109,10 +112,10 @@ def prepare(request: Request) -> None:
 
     tape = program.new_tape(decryption, single_thread=True)
     program.options, program.args = usual, list(request.arguments)
-    instructions.call_tape(tape, types.regint(0))
-    break_point()
-    print_ln(PROGRAM_MARK)
-    break_point()
+    instructions.call_tape(tape, regint(0))
+    library.break_point()
+    library.print_ln(PROGRAM_MARK)
+    library.break_point()
 
 
 def decrypted() -> Batch:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
-from Compiler import instructions
-from Compiler.GC import instructions as bit
-from Compiler.library import if_
-from Compiler.program import Program
-from Compiler.types import regint
-
 from mpc_programs.circuit.graph import Code, Op, is_binary
 from mpc_programs.circuit.schedule import Instruction, Pool
 from mpc_programs.mpspdz import prologue
+from mpc_programs.mpspdz.compiler import (
+    Program,
+    bit,
+    bits_to_integers,
+    instructions,
+    library,
+    regint,
+)
 from mpc_programs.mpspdz.layout import Layout
 from mpc_programs.mpspdz.registers import RegisterFile, repeat
 
@@ -36,7 +38,7 @@ class _Field:
 
     def multiply(self, *arguments: Any) -> None:
         """Any number of (size, product, factor, factor) in one round."""
-        (instructions.gmuls_class if self._g else instructions.muls_class)(*arguments)
+        self("muls_class", *arguments)
 
     def registers(self, clear: bool, size: int) -> RegisterFile:
         """The machine sizes its register files by what instructions mention, and overlooks some vectors."""
@@ -47,12 +49,6 @@ class _Field:
     def memory(self, clear: bool, size: int) -> int:
         address: int = Program.prog.malloc(size, ("c" if clear else "s") + self._g)
         return address
-
-
-def _to_integers(integers: Any, bits: Any) -> None:
-    """`convcbitvec` for registers with fixed numbers, which do not know their number of bits."""
-    instruction = bit.convcbitvec.__new__(bit.convcbitvec)
-    super(bit.convcbitvec, instruction).__init__(integers.size, integers, bits)
 
 
 class FieldLowering:
@@ -103,9 +99,9 @@ class FieldLowering:
         match op.code:
             case Code.XOR | Code.MASK:
                 left, right = (operand.pool.clear for operand in instruction.operands)
-                name = ("add" if op.code is Code.XOR else "mul") + ("c" if left else "m" if right else "s")
+                sum_, product = ("addc", "mulc") if left else ("addm" if right else "adds", "mulm")
                 for registers in self._runs(instruction):
-                    emit(name, *registers)
+                    emit(sum_ if op.code is Code.XOR else product, *registers)
             case Code.NOT:
                 for registers in self._runs(instruction):
                     emit("addci" if op.clear else "addsi", *registers, 1)
@@ -162,7 +158,7 @@ class FieldLowering:
     def _embed(self, instruction: Instruction, row: int, bits: Any) -> None:
         result = self._rows(instruction.pool, instruction.slot + row)
         integers = self._integers(result.size)
-        _to_integers(integers, bits)
+        bits_to_integers(integers, bits)
         _Field(instruction.op.field)("convint", result, integers)
 
     def _load_public(self, instruction: Instruction, address: int) -> None:
@@ -256,7 +252,7 @@ class FieldLowering:
         def step(lane: Any) -> None:
             bit.ldmcbi(word(0), lane + index_address)
             bit.convcbit(index, word(0))
-            if_(index != 0)(lambda: move(lane))
+            library.if_(index != 0)(lambda: move(lane))
 
         repeat(widths[op.code is Code.TAKE], step)
         emit("ldms", self._result(instruction), after)

@@ -9,6 +9,7 @@ import numpy as np
 from mpc_programs.circuit.graph import Code, is_binary
 from mpc_programs.circuit.packing import WORD, Planes, unpack_flags, words_for
 from mpc_programs.circuit.schedule import Instruction, Plan
+from mpc_programs.mpspdz.interface import MachineFlag
 
 Domain: TypeAlias = Literal["ring", "field", "binary", "garbled"]
 
@@ -17,6 +18,10 @@ DIGEST_BITS = 256
 ROUND_MARK = "~"  # printed on a line of its own after each round
 ABORT_MARK = "abort: "
 DISAGREEMENT = "the parties disagree on the batch or on the sharing"
+
+
+def _field_flag(field: int) -> str:
+    return MachineFlag.DEGREE if is_binary(field) else MachineFlag.PRIME
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Layout:
     @property
     def machine_flags(self) -> list[str]:
         """The options that select the plan's fields."""
-        return [x for field in self.plan.fields for x in ("--lg2" if is_binary(field) else "--prime", str(field))]
+        return [x for field in self.plan.fields for x in (_field_flag(field), str(field))]
 
     def words(self, lanes: int) -> int:
         return words_for(self.capacity[lanes])
@@ -66,16 +71,16 @@ class Layout:
 
     @property
     def public_total(self) -> int:
-        return WORD * words_for(1 + sum(map(self.public_size, self.plan.instructions())))
+        return WORD * words_for(len(self.timers) + sum(map(self.public_size, self.plan.instructions())))
 
-    def public_data(self, first_phase_only: bool) -> Planes:
-        """A word that says whether to go on after the first phase, and then what the instructions read, in order.
+    def public_data(self, stop_after: str | None) -> Planes:
+        """For each phase but the first a word that says whether to run it, and then what the instructions read.
 
         An index is stored plus one, which makes 0 stand for no lane.
         """
         data = np.zeros(self.public_total, np.uint64)
-        data[0] = not first_phase_only
-        address = 1
+        address = len(self.timers) - 1
+        data[: self.timers[stop_after] - 1 if stop_after else address] = 1
         for instruction in self.plan.instructions():
             op = instruction.op
             if op.planes is not None:

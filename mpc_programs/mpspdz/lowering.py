@@ -1,15 +1,18 @@
 """Emits a plan's instructions as MP-SPDZ instructions on vectors of bits."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
-
-from Compiler.GC import instructions as bit
-from Compiler.library import break_point, print_ln, start_timer, stop_timer
 
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import WORD
 from mpc_programs.circuit.schedule import Instruction, Pool
 from mpc_programs.mpspdz import prologue
+from mpc_programs.mpspdz.compiler import (
+    bit,
+    library,
+    lift_time_limits,
+)
 from mpc_programs.mpspdz.fields import FieldLowering, involves_field
 from mpc_programs.mpspdz.layout import ROUND_MARK, Layout, spans
 from mpc_programs.mpspdz.registers import RegisterFile
@@ -31,19 +34,19 @@ class Lowering:
         self._public = 0  # the address of the next instruction's public data
 
     def emit(self) -> None:
+        lift_time_limits()
         first, *later = self.layout.timers
-
-        def rest() -> None:
-            for phase in later:
-                start_timer(self.layout.timers[phase])
-                self._finish_phase(phase)
-
-        start_timer(self.layout.timers[first])
+        library.start_timer(self.layout.timers[first])
         prologue.agree(self.layout)
-        go_on = prologue.load_public_data(self.layout)
-        self._public = go_on + 1
+        switches = prologue.load_public_data(self.layout)
+        self._public = switches + len(later)
         self._finish_phase(first)
-        prologue.if_set(go_on, rest)
+        for address, phase in enumerate(later, switches):
+            prologue.if_set(address, partial(self._whole_phase, phase))
+
+    def _whole_phase(self, phase: str) -> None:
+        library.start_timer(self.layout.timers[phase])
+        self._finish_phase(phase)
 
     def _finish_phase(self, phase: str) -> None:
         for step in self.layout.plan.steps:
@@ -53,8 +56,8 @@ class Lowering:
                     self._public += self.layout.public_size(instruction)
                 if step.exchange:
                     self._exchange(step.exchange)
-                    print_ln(ROUND_MARK)
-        stop_timer(self.layout.timers[phase])
+                    library.print_ln(ROUND_MARK)
+        library.stop_timer(self.layout.timers[phase])
 
     def row(self, pool: Pool, slot: int, rows: int = 1) -> Any:
         words = self.layout.words(pool.lanes)
@@ -123,7 +126,7 @@ class Lowering:
             if arguments := [x for gate in gates for x in gate]:
                 emit(*arguments)
                 if code is Code.OPEN and self.layout.domain == "garbled":
-                    break_point()
+                    library.break_point()
 
     def _input(self, inputs: list[Instruction]) -> None:
         """Party 0's inputs go straight to their slots, and the others' are added to them."""

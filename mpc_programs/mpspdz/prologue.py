@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from Compiler import instructions
-from Compiler.GC import instructions as bit
-from Compiler.GC.types import cbit
-from Compiler.library import crash, if_, print_ln
-from Compiler.types import cint, regint
-
 from mpc_programs.circuit.packing import WORD, words_for
+from mpc_programs.mpspdz.compiler import (
+    access_words,
+    bit,
+    bit_types,
+    instructions,
+    library,
+    regint,
+    types,
+)
 from mpc_programs.mpspdz.layout import ABORT_MARK, DIGEST_BITS, DISAGREEMENT, Layout, input_spans
 from mpc_programs.mpspdz.registers import RegisterFile, repeat
 
@@ -25,16 +28,16 @@ def if_set(address: Any, body: Callable[[], None]) -> None:
     word, value = RegisterFile("cb", 1)(0), regint()
     bit.ldmcbi(word, regint.conv(address))
     bit.convcbit(value, word)
-    if_(value != 0)(body)
+    library.if_(value != 0)(lambda: body())  # MP-SPDZ takes plain functions only
 
 
 def abort_unless_zero(register: Any, reason: str) -> None:
-    address = cbit.malloc(register.size)
+    address = bit_types.cbit.malloc(register.size)
     bit.stmcb(register, address)
 
     def fail() -> None:
-        print_ln(f"{ABORT_MARK}{reason}")
-        crash()
+        library.print_ln(f"{ABORT_MARK}{reason}")
+        library.crash()
 
     repeat(register.size, lambda word: if_set(word + address, fail))
 
@@ -60,17 +63,17 @@ def agree(layout: Layout) -> None:
 def load_public_data(layout: Layout) -> int:
     """Returns the address of the first word."""
     total = layout.public_total
-    address: int = cbit.malloc(total)
+    address: int = bit_types.cbit.malloc(total)
     if layout.has_public_input:
         clear = RegisterFile("cb", WORD)
 
         def read(block: Any) -> None:
-            elements, words = cint(size=WORD), regint(size=WORD)
+            elements, words = types.cint(size=WORD), regint(size=WORD)
             instructions.vfixinput(WORD, _EVERY_PARTY, elements, 8, 0)
             instructions.vconvmodp(WORD, words, elements, 0, WORD)
             for n in range(WORD):
                 bit.convcint(clear(n), words[n])
-            bit.stmcbi(clear(0, WORD), block * WORD + address)
+            access_words(bit.stmcbi, clear(0, WORD), block * WORD + address)
 
         repeat(total // WORD, read)
     else:

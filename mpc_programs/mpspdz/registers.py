@@ -7,12 +7,14 @@ merging and allocation, which work register by register, makes the time to compi
 from collections.abc import Callable
 from typing import Any
 
-from Compiler.instructions import addint
-from Compiler.library import do_while
-from Compiler.program import Program, Tape
-from Compiler.types import regint
-
 from mpc_programs.circuit.packing import WORD
+from mpc_programs.mpspdz.compiler import (
+    Program,
+    Tape,
+    instructions,
+    library,
+    regint,
+)
 
 
 class _Register(Tape.Register):  # type: ignore[misc]
@@ -47,7 +49,7 @@ def repeat(count: Any, body: Callable[[Any], None]) -> None:
 
     def iteration() -> Any:
         body(counter)
-        addint(counter, counter, one)
+        instructions.addint(counter, counter, one)
         return counter < count
 
-    do_while(iteration)
+    library.do_while(iteration)

@@ -6,27 +6,29 @@ stands for no lane. The loops are subroutines, so that a program has them once h
 
 from typing import Any
 
-from Compiler import instructions
-from Compiler.GC import instructions as bit
-from Compiler.GC.types import sbit
-from Compiler.library import function_block
-from Compiler.types import regint
-
 from mpc_programs.circuit.packing import WORD
+from mpc_programs.mpspdz.compiler import (
+    access_words,
+    bit,
+    bit_types,
+    instructions,
+    library,
+    regint,
+)
 from mpc_programs.mpspdz.registers import RegisterFile, repeat
 
 
 class Shuffler:
     def __init__(self, most_words: int) -> None:
-        self._rows = sbit.malloc(WORD * most_words)
-        self._table = sbit.malloc(WORD * most_words + 1)
+        self._rows = bit_types.sbit.malloc(WORD * most_words)
+        self._table = bit_types.sbit.malloc(WORD * most_words + 1)
         self._before, self._after, self._spare = (RegisterFile("sb", WORD) for _ in range(3))
         self._indices = RegisterFile("cb", WORD)
-        self.to_table = function_block(self._to_table)
-        self.gather = function_block(self._gather)
-        self.clear_table = function_block(self._clear_table)
-        self.scatter = function_block(self._scatter)
-        self.from_table = function_block(self._from_table)
+        self.to_table = library.function_block(self._to_table)
+        self.gather = library.function_block(self._gather)
+        self.clear_table = library.function_block(self._clear_table)
+        self.scatter = library.function_block(self._scatter)
+        self.from_table = library.function_block(self._from_table)
 
     def store_row(self, row: int, register: Any) -> None:
         bit.stmsb(register, self._rows + row * register.size)
@@ -45,7 +47,7 @@ class Shuffler:
 
     def _entries(self, word: Any, index_address: Any) -> list[Any]:
         """The table addresses that the indices of 64 lanes name."""
-        bit.ldmcbi(self._indices(0, WORD), index_address + word * WORD)
+        access_words(bit.ldmcbi, self._indices(0, WORD), index_address + word * WORD)
         table = regint(self._table)
         addresses = [regint() for _ in range(WORD)]
         for lane, address in enumerate(addresses):
@@ -57,7 +59,7 @@ class Shuffler:
         def body(word: Any) -> None:
             self._column(bit.ldmsbi, self._before, word, words)
             self._transpose()
-            bit.stmsbi(self._after(0, WORD), word * WORD + (self._table + 1))
+            access_words(bit.stmsbi, self._after(0, WORD), word * WORD + (self._table + 1))
 
         self._clear_entry(regint(self._table))
         repeat(words, body)
@@ -93,7 +95,7 @@ class Shuffler:
 
     def _from_table(self, words: Any) -> None:
         def body(word: Any) -> None:
-            bit.ldmsbi(self._before(0, WORD), word * WORD + (self._table + 1))
+            access_words(bit.ldmsbi, self._before(0, WORD), word * WORD + (self._table + 1))
             self._transpose()
             self._column(bit.stmsbi, self._after, word, words)
 

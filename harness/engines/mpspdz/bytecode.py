@@ -20,17 +20,19 @@ from harness.paths import cache_directory
 from harness.scratch import scratch_directory
 from mpc_programs.circuit.packing import WORD, words_for
 from mpc_programs.circuit.schedule import Plan
+from mpc_programs.mpspdz.interface import COMPILED_FILES, CompilerFlag
 from mpc_programs.mpspdz.layout import Domain, Layout
 
 PROGRAM = "circuit"
 
 _SOURCES = Path(mpc_programs.mpspdz.__file__).parent
 _DOMAIN_FLAGS: dict[Domain, list[str]] = {
-    "ring": ["--ring=64"],
+    "ring": [CompilerFlag.RING],
     "field": [],
-    "binary": ["--binary=64"],
-    "garbled": ["--binary=64", "--garbled-circuit"],
+    "binary": [CompilerFlag.BINARY],
+    "garbled": [CompilerFlag.BINARY, CompilerFlag.GARBLED],
 }
+_AS_PLANNED = [CompilerFlag.NO_MERGING, CompilerFlag.NO_ALLOCATION]
 _HEADROOM = 1.06  # a fresh program has room for a slightly larger batch
 # A cached program is used if it computes on at most so many times the words needed. For a small run, that costs less
 # than compiling. A large one stays below 1.1 bits sent for each AND.
@@ -82,14 +84,14 @@ def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: ob
 
 
 def compiled_files(programs: Path) -> dict[str, bytes]:
-    paths = [*programs.glob("Bytecode/*.bc"), *programs.glob("Schedules/*.sch"), *programs.glob("Public-Input/*")]
+    paths = [path for pattern in COMPILED_FILES for path in programs.glob(pattern)]
     return {str(path.relative_to(programs)): path.read_bytes() for path in paths}
 
 
 def _compile(layout: Layout, destination: Path) -> None:
     with scratch_directory(cache_directory("bytecode")) as scratch:
-        if log := run_compiler(PROGRAM, layout.domain, ["--nomerge", "--noreallocate"], layout, scratch):
-            raise EngineError(f"MP-SPDZ's compiler failed: {log.splitlines()[-1]}")
+        if log := run_compiler(PROGRAM, layout.domain, _AS_PLANNED, layout, scratch):
+            raise EngineError.with_log(f"MP-SPDZ's compiler failed: {log.splitlines()[-1]}", log)
         programs = scratch / "Programs"
         (programs / "capacities.json").write_text(json.dumps(list(layout.capacity.values())))
         try:

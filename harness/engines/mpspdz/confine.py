@@ -70,7 +70,7 @@ def intercept_binds() -> int | None:
             return None
         raise UserError(
             f"MP-SPDZ would accept unauthenticated callers on all interfaces, and cannot be kept to loopback "
-            f"({error.strerror}); to run all the same, block incoming connections with a firewall and set {FIREWALLED}=1"
+            f"({error.strerror}); to run anyway, block incoming connections with a firewall and set {FIREWALLED}=1"
         ) from None
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import UserError
+from mpc_programs.mpspdz.interface import RELEASES
 
 # (the first release with the fix, what it fixes)
 _SECURITY_FIXES = [
     ((0, 4, 1), "a MAC key stays in use after a failed check"),
-    ((0, 4, 4), "bugs in MAC checks and in malicious replicated sharing"),
+    ((0, 4, 3), "a party is not bound to one MAC key"),
+    ((0, 4, 4), "bugs in commitments and in malicious replicated sharing"),
 ]
 
 
@@ -46,18 +48,27 @@ class Installation:
         """The local settings of an installation built from source."""
         return [line.strip() for line in self._text("CONFIG.mine").splitlines() if line.strip()[:1] not in ("", "#")]
 
-    def warnings(self) -> list[str]:
+    def release_warnings(self) -> list[str]:
+        """Why runs may not work at all."""
+        if self.version in RELEASES:
+            return []
+        what = f"release {self.version} is not one" if self.version else "the release is unknown, and may not be one"
+        return [f"{what} of {', '.join(RELEASES)}; `transcipher mp-spdz check --run` shows whether it works"]
+
+    def security_warnings(self) -> list[str]:
+        """Why a protocol with checks or oblivious transfer may fall short of its threat model."""
         if self.version is None:
             return ["the version is unknown, so it may lack security fixes"]
-        version = tuple(map(int, self.version.split(".")))
-        found = [
-            f"{self.version} lacks security fixes ({what}); upgrade to {'.'.join(map(str, fixed))} or later"
-            for fixed, what in _SECURITY_FIXES
-            if version < fixed
-        ]
+        version, found = tuple(map(int, self.version.split("."))), []
+        if lacking := [what for fixed, what in _SECURITY_FIXES if version < fixed]:
+            newest = ".".join(map(str, _SECURITY_FIXES[-1][0]))
+            found.append(f"{self.version} lacks security fixes ({'; '.join(lacking)}); upgrade to {newest} or later")
         if any(re.fullmatch(r"USE_KOS\s*=\s*1", option) for option in self.build_options):
             found.append("it is built with KOS oblivious transfer, which its makers allow for benchmarks only")
         return found
+
+    def warnings(self) -> list[str]:
+        return self.release_warnings() + self.security_warnings()
 
     def find_machine(self, protocol: str) -> Path | None:
         """Machines are at the top of a source tree, and below bin/ in the prebuilt release."""

@@ -6,15 +6,10 @@ from collections.abc import Mapping
 
 from harness.engines.job import Effort, Measurement
 from mpc_programs.decryption import KEYS, ONLINE, OUTPUT
+from mpc_programs.mpspdz import interface
 from mpc_programs.mpspdz.layout import ABORT_MARK
 
-_NUMBER = r"(\d{1,20}(?:\.\d{1,20})?(?:e[-+]\d\d)?)"
-_EFFORT = rf"{_NUMBER} seconds(?: \({_NUMBER} MB, (\d{{1,20}}) rounds\))?"
-_LOST = re.compile(r"connection|stream truncated|end of file|broken pipe|handshake", re.IGNORECASE)
-_FAILED_CHECK = re.compile(
-    r"mac ?check|mac_fail|\bhash\b|inconsistent|sacrifice|commit|check.(fail|error)|correlation", re.IGNORECASE
-)
-_NOISE = re.compile(r"^(WARNING|Using|Compiler|Setup|Trying|Truncation|No modulus|terminate called|\s*$)")
+_LOST, _FAILED_CHECK, _NOISE = map(re.compile, (interface.LOST_PEER, interface.FAILED_CHECK, interface.NO_FAILURE))
 
 
 def _effort(pattern: str, log: str) -> Effort | None:
@@ -22,36 +17,44 @@ def _effort(pattern: str, log: str) -> Effort | None:
     return Effort(float(found[1]), round(1e6 * float(found[2] or 0)), int(found[3] or 0)) if found else None
 
 
-def measure(log: str, timers: Mapping[str, int], preprocesses: bool) -> tuple[Measurement, Effort | None]:
-    """The figures of a run and, if the key and online phases cannot be told apart, their sum.
+def measure(
+    log: str, timers: Mapping[str, int], preprocesses: bool, stop_after: str | None = None
+) -> tuple[Measurement, dict[str, Effort]]:
+    """The figures of a run and, if it does not tell the key and online phases apart, what it has for `Report.until`.
 
-    MP-SPDZ's timers include preprocessing, which it does on demand, and it reports the time without it only for the
-    whole run. The binary-only machines report neither that nor any traffic by timer. Bytes have six digits.
+    MP-SPDZ's timers include preprocessing, which it does on demand, and it reports the effort without that only for
+    the whole run. The binary machines count no traffic by timer. Bytes have six digits.
     """
     result = Measurement(**dict.fromkeys(vars(Measurement())))
-    if whole := _effort(rf"^Time = {_EFFORT}", log):
+    if whole := _effort(interface.WHOLE_TIME, log):
         result.seconds_total = whole.seconds
-    if sent := re.search(rf"^Data sent = {_NUMBER} MB in ~(\d{{1,20}}) rounds", log, re.MULTILINE):
+    if sent := re.search(interface.WHOLE_TRAFFIC, log, re.MULTILINE):
         result.bytes_total, result.rounds_total = round(1e6 * float(sent[1])), int(sent[2])
-    keys, online, output = (_effort(rf"^Time{timers.get(phase)} = {_EFFORT}", log) for phase in (KEYS, ONLINE, OUTPUT))
-    without_preprocessing = _effort(rf"(?:Spent|a total of) {_EFFORT} on the online phase", log)
-    offline = _effort(rf"(?:and|,) {_EFFORT} on the preprocessing", log)
+    timed = {phase: effort for phase, number in timers.items() if (effort := _effort(interface.TIMER % number, log))}
+    counted = {phase: effort for phase, effort in timed.items() if effort.rounds}  # every phase has a round
     if not preprocesses:
         result.seconds_offline, result.bytes_offline, result.rounds_offline = 0.0, 0, 0
-        result.seconds_online = online.seconds if online else None
-        if without_preprocessing and keys and online:
-            result.bytes_keys, result.bytes_online, result.rounds_online = keys.bytes, online.bytes, online.rounds
-    elif without_preprocessing and offline:
+        result.seconds_online = timed[ONLINE].seconds if ONLINE in timed else None
+        if KEYS in counted and ONLINE in counted:
+            result.bytes_keys = counted[KEYS].bytes
+            _, result.bytes_online, result.rounds_online = counted[ONLINE]
+            return result, {}
+    spent = _effort(interface.ONLINE_EFFORT, log)
+    if not (spent and spent.rounds):
+        return result, {}
+    if preprocesses and (offline := _effort(interface.OFFLINE_EFFORT, log)) and offline.rounds:
         result.seconds_offline, result.bytes_offline, result.rounds_offline = offline
-        return result, without_preprocessing.without(output) if output else without_preprocessing
-    return result, None
+    until = {stop_after or list(timers)[-1]: spent}
+    if OUTPUT in counted:
+        until[ONLINE] = spent.without(counted[OUTPUT])
+    return result, until
 
 
 def preprocessing(log: str) -> dict[str, int]:
     """How much of each kind ("Triples", "Bits", ...) the program used, over all its domains."""
-    sections = "".join(re.findall(r"^  Type .*\n((?:   .*\n)*)", log, re.MULTILINE))
+    sections = "".join(re.findall(interface.USAGE_SECTION, log, re.MULTILINE))
     used: dict[str, int] = {}
-    for count, kind in re.findall(rf"^ +{_NUMBER} +([A-Z][A-Za-z]+)", sections, re.MULTILINE):
+    for count, kind in re.findall(interface.USAGE, sections, re.MULTILINE):
         used[kind] = used.get(kind, 0) + round(float(count))
     return used
 

@@ -16,18 +16,19 @@ from harness.formats.shares import ShareFile
 from mpc_programs.analysis.handover import PROGRAM_MARK
 from mpc_programs.circuit.graph import Code
 from mpc_programs.circuit.packing import WORD, Planes, words_for
+from mpc_programs.mpspdz.interface import PRINTED_ROW, PUBLIC_INPUT, MachineFlag
 from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, element_input, private_input
 
-_ROW = re.compile(rb"^Reg\[\d+\] = 0x(\w+) #", re.MULTILINE)
+_ROW = re.compile(PRINTED_ROW, re.MULTILINE)
 
 
 def _inputs(job: Job, layout: Layout, shares: ShareFile) -> tuple[dict[str, bytes], bytes, dict[str, Planes]]:
     """Public input files, the private input in the order in which the program reads it, and this party's masks."""
     files, masks = {}, {}
     lines = [private_input(np.frombuffer(job.digest(shares.sharing), np.uint64)[None], DIGEST_BITS)]
-    public = layout.public_data(job.keys_only)
+    public = layout.public_data(job.stop_after)
     if layout.has_public_input:
-        files[f"Player-Data/Input-Binary-P{shares.party}-0"] = public.tobytes()
+        files[PUBLIC_INPUT.format(party=shares.party)] = public.tobytes()
     elif shares.party in layout.public_data_sources:
         lines.append(private_input(public[None], WORD * len(public)))
     for op, _, _ in job.plan.instructions():
@@ -59,12 +60,13 @@ def _outputs(layout: Layout, printed: bytes) -> dict[str, Planes]:
 
 def _command(job: Job, seat: Seat, party: int, layout: Layout) -> list[str]:
     protocol = job.protocol
-    command = [str(Installation.find().machine(protocol.name)), "--player", str(party), "--ip-file-name", HOSTS]
-    command += ["--output-file", ".", "--verbose", "--options", "no_memory_output", *protocol.flags]
+    command = [str(Installation.find().machine(protocol.name)), MachineFlag.PLAYER, str(party)]
+    command += [MachineFlag.HOSTS, HOSTS, MachineFlag.OUTPUT, ".", MachineFlag.VERBOSE]
+    command += [MachineFlag.OPTIONS, MachineFlag.NO_MEMORY_OUTPUT, *protocol.flags]
     if len(protocol.parties) > 1:
-        command += ["--nparties", str(len(seat.addresses))]
+        command += [MachineFlag.PARTIES, str(len(seat.addresses))]
     if protocol.honest_majority and not seat.identity:  # these insist on their own TLS, even inside our tunnel
-        command.append("--unencrypted")
+        command.append(MachineFlag.UNENCRYPTED)
     return [*command, *layout.machine_flags, PROGRAM]
 
 
@@ -77,15 +79,16 @@ def run(job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report
     with workspace(seat, shares.party, files, private) as place:
         finished = execute(_command(job, seat, shares.party, layout), place, job.timeout, heartbeat)
     if finished.status:
-        raise EngineError(f"MP-SPDZ aborted: {failure_reason(finished.status, finished.output, finished.log)}")
-    measurement, keys_and_online = measure(finished.log, layout.timers, job.protocol.preprocesses)
+        reason = failure_reason(finished.status, finished.output, finished.log)
+        raise EngineError.with_log(f"MP-SPDZ aborted: {reason}", finished.log)
+    measurement, until = measure(finished.log, layout.timers, job.protocol.preprocesses, job.stop_after)
     measurement.peak_memory = finished.peak_memory
-    if job.keys_only:
-        return Report({}, {}, measurement, finished.log, keys_and_online)
+    if job.stop_after:
+        return Report({}, {}, measurement, finished.log, until)
     outputs = _outputs(layout, finished.output)
     kept = {}
     for label, mask in masks.items():
         masked = outputs.pop(label)
         kept[label] = mask ^ masked if shares.party == 0 else mask
     printed = finished.output.partition(f"{PROGRAM_MARK}\n".encode())[2]
-    return Report(outputs, kept, measurement, finished.log, keys_and_online, printed)
+    return Report(outputs, kept, measurement, finished.log, until, printed)

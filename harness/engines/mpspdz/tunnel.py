@@ -10,6 +10,7 @@ from functools import partial
 
 from harness.engines.job import Address, Seat, reserve_port
 from harness.engines.tls import pinned_context
+from mpc_programs.mpspdz.interface import GREETING_END
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -57,7 +58,7 @@ class _Tunnel:
         peer = [ssl.PEM_cert_to_DER_cert(pem.decode()) for pem in self._seat.certificates].index(shown)
         header = await near[0].readexactly(4)
         greeting = await near[0].readexactly(min(int.from_bytes(header, "little"), _LONGEST_GREETING))
-        if len(greeting) < _LONGEST_GREETING and greeting.endswith(b"P%d" % peer):
+        if len(greeting) < _LONGEST_GREETING and greeting.endswith(GREETING_END % peer):
             await _join(
                 near, partial(asyncio.open_connection, *self._local[self._party].getsockname()), header + greeting
             )

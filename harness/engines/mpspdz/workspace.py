@@ -10,6 +10,7 @@ from harness.engines.job import Seat
 from harness.engines.tls import party_name
 from harness.scratch import scratch_directory
 from harness.secret_files import secret_file
+from mpc_programs.mpspdz.interface import PRIVATE_INPUT, TLS_FILE
 
 HOSTS = "hosts"
 
@@ -33,12 +34,12 @@ def _subject_hash(common_name: str) -> str:
 def workspace(seat: Seat, party: int, files: Mapping[str, bytes], private_input: bytes) -> Iterator[Workspace]:
     """The private input and the TLS key are links to secret files, which on Linux never reach a disk."""
     public = dict(files)
-    secret = {f"Player-Data/Input-P{party}-0": private_input}
+    secret = {PRIVATE_INPUT.format(party=party): private_input}
     if seat.identity:
-        secret[f"Player-Data/{party_name(party)}.key"] = seat.identity.private_key
-        public[f"Player-Data/{party_name(party)}.pem"] = seat.identity.certificate
+        secret[TLS_FILE.format(name=f"{party_name(party)}.key")] = seat.identity.private_key
+        public[TLS_FILE.format(name=f"{party_name(party)}.pem")] = seat.identity.certificate
         for peer, certificate in enumerate(seat.certificates):
-            public[f"Player-Data/{_subject_hash(party_name(peer))}.0"] = certificate
+            public[TLS_FILE.format(name=f"{_subject_hash(party_name(peer))}.0")] = certificate
     with ExitStack() as stack:
         addresses = [*seat.addresses[:party], seat.port.getsockname(), *seat.addresses[party + 1 :]]
         if seat.identity and not seat.one_machine:
