@@ -10,6 +10,13 @@ from tests.firmware.library import PROFILES, Driver
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_nonce_counter(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 def pytest_runtest_setup(item):
     """`@pytest.mark.mpspdz("mascot")` skips unless MP-SPDZ and the machines named are installed."""
     for marker in item.iter_markers("mpspdz"):

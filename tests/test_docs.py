@@ -1,5 +1,6 @@
 """The manual against the product. In a page, the lines of ```console blocks that start with "$ " are run in order."""
 
+import json
 import os
 import re
 import shutil
@@ -48,6 +49,12 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_node_example_prints_a_record(tmp_path):
+    (code,) = re.findall(r"```python\n([^`]*open_node[^`]*)```", (ROOT / "docs/device.md").read_text())
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["device"] == "meter-1"
 
 
 def test_every_command_is_documented():

@@ -1,4 +1,7 @@
-"""Installation from a wheel and from a git URL, used outside the checkout by a user who is not root."""
+"""Installation from a wheel and from a git URL, used outside the checkout by a user who is not root.
+
+The one from git gets the oldest version that the project declares of each dependency.
+"""
 
 import os
 import pwd
@@ -6,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -17,6 +21,14 @@ pytestmark = pytest.mark.system
 
 ROOT = Path(__file__).parents[1]
 SCHEME = "jolteon-forkskinny-64-192"
+
+
+def oldest_versions():
+    """As pip constraints, for the oldest Python. A later one has no wheels of some."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [need for extra in ("device", "report", "service") for need in project["optional-dependencies"][extra]]
+    bounds = [need.split(">=") for need in [*project["dependencies"], *extras]]
+    return "".join(f'{name}=={version}; python_version == "3.11"\n' for name, version in bounds)
 
 
 def call(*command, **options):
@@ -47,7 +59,8 @@ class Installed:
             return False
 
     def install(self, requirement):
-        call(self.place / "venv/bin/python", "-m", "pip", "install", "--quiet", requirement, umask=0o022)
+        pip = [self.place / "venv/bin/python", "-m", "pip", "install", "--quiet"]
+        call(*pip, "--constraint", self.place / "constraints", requirement, umask=0o022)
 
     def run(self, *arguments, into=None, status=0, **variables):
         environment = {"PATH": os.defpath, "HOME": str(self.work), "MP_SPDZ_HOME": str(home().resolve()), **variables}
@@ -64,7 +77,7 @@ class Installed:
         write_lines(self.work / "messages", [{"device": "meter", "message": "c0ffee"}])
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["wheel", "git"], ids=["wheel", "git, oldest dependencies"])
 def installed(request):
     if not (shutil.which("git") and (ROOT / ".git").exists()):
         pytest.skip("needs git and a checkout")
@@ -76,6 +89,7 @@ def installed(request):
             source = next(place.glob("*.whl")).as_uri()
         else:
             source = "git+" + ROOT.as_uri().replace("file://", "file://localhost")  # older pips want a host
+        (place / "constraints").write_text(oldest_versions() if request.param == "git" else "")
         installation = Installed(place)
         installation.install(f"transcipher @ {source}")
         installation.prepare()
@@ -106,7 +120,11 @@ def test_encrypt_on_the_m4_and_decrypt(installed, protocol):
 
 def test_the_demo(installed):
     done = installed.run("demo")
-    assert "accepted" in done.stdout + done.stderr
+    assert "Every check held" in done.stdout and "modelled cycles" in done.stdout and "chart is in" in done.stdout
+
+
+def test_a_shipped_deployment(installed):
+    assert "8 devices" in installed.run("deploy", "init", "demo", "--out", "site").stderr
 
 
 def test_a_shipped_benchmark(installed):

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import xml.etree.ElementTree as ElementTree
 from dataclasses import replace
@@ -9,7 +10,7 @@ import pytest
 from harness.analysis.chart import render_chart
 from harness.analysis.computation import Computation, batch_identifier
 from harness.analysis.local import reserve_nonce
-from harness.analysis.sealed import Tampered, batch_of, open_sealed
+from harness.analysis.sealed import Tampered, batch_of, combined, open_sealed, unseal
 from harness.errors import UserError
 from mpc_programs.circuit import Target
 from tests.analysis.support import (
@@ -23,7 +24,7 @@ from tests.analysis.support import (
     make_keys,
     random_rows,
 )
-from tests.support import cluster
+from tests.support import cluster, parse_lines, transcipher
 
 SHORT_NONCES = "umbreon-forkskinny-64-192"
 KEYS = make_keys(dict.fromkeys(METERS, DEVICE_SCHEME), {"owner": SHORT_NONCES})
@@ -132,3 +133,30 @@ def test_charts_take_names_as_data():
         assert picture.tag.endswith("svg")
         assert sum(group.get("id", "").startswith("axes_") for group in picture.iter()) == (2 if result else 0)
     assert render_chart(values, "png").startswith(b"\x89PNG")
+
+
+def test_several_results_in_one_file_are_opened_one_by_one(tmp_path, sealed):
+    (tmp_path / "keys").write_text(KEYS.dumps())
+    fields, expected = json.loads(sealed), by_pandas(ROWS, ANALYSIS)
+
+    def opened(text, *options, status=0):
+        (tmp_path / "sealed").write_text(text)
+        return transcipher("open", "sealed", "--keys", "keys", *options, cwd=tmp_path, status=status)
+
+    for text in (sealed.decode() * 2, json.dumps([fields] * 2, indent=1)):
+        assert parse_lines(opened(text).stdout) == [expected] * 2
+    altered = json.dumps(fields | {"levels": fields["levels"] + 1})
+    done = opened(f"{sealed.decode()[:-99]}\n{altered}\n{sealed.decode()}", status=1)
+    assert parse_lines(done.stdout) == [expected]
+    assert re.findall(r"line (\d): the sealed result was altered", done.stderr) == ["1", "2"]
+    with pytest.raises(UserError, match="several sealed results"):
+        open_sealed(sealed * 2, KEYS)
+
+
+def test_results_share_a_chart_only_if_they_agree(sealed):
+    whole = unseal(sealed, KEYS)
+    (label, values), *others = whole.groups.items()
+    first, rest = replace(whole, groups={label: values}), replace(whole, groups=dict(others))
+    assert combined([first, rest, first]) == whole.result
+    with pytest.raises(UserError, match="one at a time"):
+        combined([whole, replace(whole, groups={label: {}})])

@@ -1,11 +1,14 @@
 import shlex
+from pathlib import Path
 
 import pytest
 
-from harness.bench import config, ssh
-from harness.bench.config import MOST_POINTS, HostConfig, load, locate, shipped
+import harness
+from harness.bench import ssh
+from harness.bench.config import MOST_POINTS, HostConfig, load
 from harness.bench.points import expand
 from harness.errors import UserError
+from harness.formats.shipped import BENCHMARKS, locate, shipped
 from harness.network import Link
 from tests.bench.support import JOLTEON, write_config
 from tests.support import transcipher
@@ -20,12 +23,12 @@ def points(path, settings=(), full=False, **options):
 @pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize("name", ["quick", "paper", "protocols", "wan", "macs", "speed", "device"])
 def test_shipped_configurations_expand(name, full):
-    loaded = load(shipped()[name], full=full)
+    loaded = load(shipped(BENCHMARKS)[name], full=full)
     assert {point.sweep for point in expand(loaded, name)} == {sweep.name for sweep in loaded.sweeps}
 
 
 def test_full_gives_the_papers_batches():
-    found = points(shipped()["paper"], full=True, only=["lan", "lan-500"])
+    found = points(shipped(BENCHMARKS)["paper"], full=True, only=["lan", "lan-500"])
     assert {p.message_bytes: p.batch for p in found if p.scheme == JOLTEON} == {8: 1000, 128: 500, 500: 10}
 
 
@@ -33,16 +36,16 @@ def test_shipped_configurations_are_found_by_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "quick").mkdir()  # the results of an earlier run
     for name in ("quick", "quick.yaml", "configs/quick.yaml"):
-        assert locate(config.Path(name)) == shipped()["quick"]
+        assert locate(Path(name), BENCHMARKS) == shipped(BENCHMARKS)["quick"]
     with pytest.raises(UserError, match="did you mean quick"):
-        locate(config.Path("quik"))
+        locate(Path("quik"), BENCHMARKS)
 
 
 def test_a_wheel_carries_its_configurations(tmp_path, monkeypatch):
     (inside := tmp_path / "harness" / "_configs").mkdir(parents=True)
     path = write_config(inside, {})
-    monkeypatch.setattr(config.harness, "__file__", str(tmp_path / "harness" / "__init__.py"))
-    assert shipped() == {"bench": path}
+    monkeypatch.setattr(harness, "__file__", str(tmp_path / "harness" / "__init__.py"))
+    assert shipped(BENCHMARKS) == {"bench": path}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import math
 import random
+import re
 from dataclasses import astuple
 from pathlib import Path
 
@@ -9,8 +10,13 @@ from harness.bench.store import without_paths
 from harness.engines.mpspdz.installation import home
 from harness.engines.mpspdz.log import failure_reason, measure, preprocessing
 from harness.engines.protocols import PROTOCOLS
+from harness.errors import Caution
+from harness.stats import Stats
 
-LOGS = {path.stem: path.read_text() for path in sorted(Path(__file__).with_name("logs").glob("*.log"))}
+LOGS, NEWER = (
+    {path.stem: path.read_text() for path in sorted(Path(__file__).with_name("logs").glob(f"{release}/*.log"))}
+    for release in ("0.4.2", "0.4.3")
+)
 TIMERS = {"keys": 1, "online": 2, "output": 3}
 
 # As the logs print them: the whole run's seconds, bytes and rounds; offline bytes; online bytes; triples.
@@ -39,13 +45,41 @@ def test_a_real_log_of_every_protocol(name):
 
 
 def test_keys_and_online_come_as_a_sum_where_there_is_preprocessing():
-    _, both = measure(LOGS["mascot"], TIMERS, True)
-    assert both == pytest.approx((1.44411 - 0.0678637, 2923 - 84, 117 - 3))
+    _, until = measure(LOGS["mascot"], TIMERS, True)
+    assert until["online"] == pytest.approx((1.44411 - 0.0678637, 2923 - 84, 117 - 3))
+
+
+@pytest.mark.parametrize(
+    ("name", "offline", "online", "until"),
+    [
+        ("replicated-ring", 0, 32520, {}),
+        ("mascot", 18772700, None, {"online": 3153 - 84, "output": 3153}),
+        ("replicated-bin", 0, None, {"output": 39352}),
+        ("tinier", 17616100, None, {"output": 33885}),
+        ("yao", 0, None, {"output": 281196}),
+    ],
+)
+@pytest.mark.parametrize("more", ["", ", 0.25 communication seconds"], ids=["0.4.3", "as 0.4.4's source has it"])
+def test_the_logs_of_later_releases(name, offline, online, until, more):
+    log = NEWER[name].replace("CPU seconds)", f"CPU seconds{more})")
+    found, sums = measure(log, TIMERS, PROTOCOLS[name].preprocesses)
+    assert (found.bytes_offline, found.bytes_online) == (offline, online)
+    assert {phase: effort.bytes for phase, effort in sums.items()} == until
+
+
+@pytest.mark.parametrize("name", NEWER)
+@pytest.mark.parametrize("change", [(" MB, ", " MiB, "), (r" \(.*? CPU seconds\)", "")], ids=["reworded", "left out"])
+def test_traffic_in_an_unknown_form_is_missing_and_not_zero(name, change):
+    found, until = measure(re.sub(*change, NEWER[name]), TIMERS, PROTOCOLS[name].preprocesses)
+    assert (found.bytes_keys, found.bytes_online, found.rounds_online, until) == (None, None, None, {})
+    assert found.bytes_offline is None or not PROTOCOLS[name].preprocesses
+    with pytest.warns(Caution, match="cannot be read.*bytes online"):
+        Stats(parties=[found]).warn_of_gaps()
 
 
 def test_a_log_that_was_cut_short_gives_no_figures():
-    found, both = measure(LOGS["mascot"].partition("Spent")[0], TIMERS, True)
-    assert (set(astuple(found)), both) == ({None}, None)
+    found, until = measure(LOGS["mascot"].partition("Spent")[0], TIMERS, True)
+    assert (set(astuple(found)), until) == ({None}, {})
 
 
 def damaged(draw, log):
@@ -60,7 +94,7 @@ def damaged(draw, log):
 def test_damaged_logs_give_numbers_or_nothing():
     draw = random.Random(5)
     for _ in range(1500):
-        log = damaged(draw, draw.choice(list(LOGS.values())))
+        log = damaged(draw, draw.choice([*LOGS.values(), *NEWER.values()]))
         figures = [*astuple(measure(log, TIMERS, draw.random() < 0.5)[0]), *preprocessing(log).values()]
         assert all(figure is None or (math.isfinite(figure) and figure >= 0) for figure in figures), log
         assert "\n" not in failure_reason(draw.choice([1, -6, -9]), log.encode(), log)

@@ -226,3 +226,10 @@ def test_numbers_have_three_digits():
         "7",
         "0",
     ]
+
+
+@pytest.mark.parametrize(("schemes", "letter"), [((JOLTEON, PMAC), "a"), (("aes-128-gcm", "jolteon-aes-128"), "b")])
+def test_figure_7_needs_no_run_of_the_parties(report, schemes, letter):
+    text = report(*(device(scheme, size, 100 * size) for scheme in schemes for size in (8, 128)))
+    assert set(re.findall(r"figures/figure-(\w+)\.png", text)) == {f"7{letter}"}
+    assert "Ours ran on" not in text

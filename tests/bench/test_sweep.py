@@ -99,7 +99,7 @@ def test_a_signal_after_the_answer_leaves_nothing_in_the_log(tmp_path):
     code = "import signal; from harness.bench.child import main; main(); signal.raise_signal(signal.SIGTERM)"
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", code], start_new_session=True, **pipes) as child:
-        pickle.dump((Point("s", 100, "cost", JOLTEON, series=(8,)), str(tmp_path)), child.stdin)
+        pickle.dump((Point("s", 100, "cost", JOLTEON, series=(8,)), tmp_path), child.stdin)
         child.stdin.flush()
         assert child.wait(100) == 0
         assert pickle.load(child.stdout)[0] == "rows"

@@ -5,13 +5,12 @@ import re
 import shutil
 import stat
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from harness import __version__, nonces
+from harness import __version__
 from tests import support
 from tests.support import parse_lines, write_lines
 
@@ -189,26 +188,34 @@ def test_secret_files_are_private_and_never_overwritten_silently(here, run):
     assert len(list((here / "shares").iterdir())) == 2
 
 
-def test_chosen_nonces_never_repeat(here, run):
-    earlier = parse_lines((here / "records").read_text())
-    with ThreadPoolExecutor(8) as pool:
-        reserved = [value for values in pool.map(nonces.reserve, [here / "keys"] * 40, [3] * 40) for value in values]
-    later = parse_lines(run("encrypt", "messages", "--keys", "keys").stdout)
-    used = [*(int(record["nonce"], 16) for record in earlier), *sorted(reserved), *(int(r["nonce"], 16) for r in later)]
-    assert used == sorted(set(used)) and len(used) == 126
-    nonces.counter_path(here / "keys").write_text(str(used[0]))  # as from a backup
-    assert nonces.reserve(here / "keys", 1)[0] > used[-1]
-    nonces.counter_path(here / "keys").write_text(str(2**47 - 9))  # as after the clock was set back
-    assert nonces.reserve(here / "keys", 1)[0] == 2**47 - 9
-    for content, cause in (("", "damaged"), (str(2**47 - 1), "exhausted")):
-        nonces.counter_path(here / "keys").write_text(content)
-        done = run("encrypt", "messages", "--keys", "keys", status=2)
-        assert cause in done.stderr and done.stdout == ""
-
-
 def test_a_repeated_nonce_gets_a_warning(here, run):
     write_lines(here / "messages", [MESSAGES[0] | {"nonce": "00" * 6}] * 2)
     assert "line 2: it repeats the nonce of line 1" in run("encrypt", "messages", "--keys", "keys").stderr
+
+
+def test_fields_that_would_be_lost_get_a_warning(here, run):
+    keys = parse_lines((here / "keys").read_text())
+    write_lines(here / "keys", [fields | {"authentication_key": "5ec2e7" * 8} for fields in keys])
+    write_lines(here / "messages", [MESSAGES[0] | {"aad": "01"}] * 2)
+    warnings = run("encrypt", "messages", "--keys", "keys", env={"PYTHONWARNINGS": "ignore"}).stderr.splitlines()[:-1]
+    assert [line.split(";")[0] for line in warnings] == [
+        "warning: keys: the field 'authentication_key' is ignored",
+        "warning: messages: the field 'aad' is ignored (did you mean ad?)",
+    ]
+    shared = run("share", "keys", "--parties", 2, "--out", "again").stderr
+    assert "authentication_key" in shared and "5ec2e7" not in shared
+
+
+@pytest.mark.parametrize(
+    ("command", "scheme", "longest"),
+    [("encrypt", "ascon-aead128", 16384), ("encrypt", "ctr-htmac-mimc-128", 15345), ("tag", MAC, 16384)],
+)
+def test_a_message_that_the_parties_would_reject_gets_a_warning(here, run, command, scheme, longest):
+    (here / "keys").write_text(run("keygen", "--scheme", scheme, "--device", "d").stdout)
+    write_lines(here / "messages", [{"device": "d", "message": "00" * size} for size in (longest, longest + 1)])
+    done = run(command, "messages", "--keys", "keys")
+    assert len(parse_lines(done.stdout)) == 2
+    assert re.findall(r"line (\d): warning: the parties will reject it.* 16384 bytes", done.stderr) == ["2"]
 
 
 def test_catalogue(here, run):

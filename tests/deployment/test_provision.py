@@ -145,3 +145,20 @@ def test_a_new_owner_gets_neither_the_key_nor_the_login_of_the_old_one(tmp_path)
     provision.update(Spec.model_validate(description(broker=broker, owner="successor")), tmp_path)
     assert list(read_keys(tmp_path / "owner/keys.jsonl").keys) == ["successor"]
     assert (tmp_path / "owner/broker.password").read_text() != password
+
+
+def test_a_new_deployment_gets_umbreon_and_an_existing_one_keeps_its_scheme(tmp_path):
+    def schemes(root):
+        return {holder.scheme for holder in Dealer.load(root).keys.holders.values() if holder.role == "device"}
+
+    transcipher("deploy", "init", "demo", "--out", "new", cwd=tmp_path)
+    assert schemes(tmp_path / "new") == {"umbreon-forkskinny-64-192"}
+    provision.create(load_spec(Path("demo"), scheme="jolteon-forkskinny-64-192"), tmp_path / "old")
+    provision.update(load_spec(Path("demo"), devices=["added by an update"]), tmp_path / "old")
+    provision.reshare(tmp_path / "old", load_spec(Path("demo"), devices=["added by resharing"]), tmp_path / "moved")
+    provision.add_devices(tmp_path / "moved", ["added by name"])
+    assert schemes(tmp_path / "moved") == {"jolteon-forkskinny-64-192"}
+
+
+def test_a_mislaid_description_is_not_replaced_by_a_shipped_one(tmp_path):
+    assert "cannot read" in transcipher("deploy", "init", "hosts.yaml", "--out", "x", cwd=tmp_path, status=2).stderr

@@ -4,6 +4,10 @@ import random
 
 import pytest
 
+from harness.decryption import Decryptor
+from harness.engines.mpspdz.installation import Installation
+from harness.engines.protocols import MP_SPDZ_PROTOCOLS, PROTOCOLS
+from harness.errors import Caution
 from mpc_programs import clear
 from mpc_programs.circuit import Target
 from mpc_programs.cost import cost
@@ -40,6 +44,31 @@ def test_about_one_bit_is_sent_per_and(tmp_path, keys, make_records, protocol):
         _, stats = support.decrypt(cluster, make_records(*[128] * 2000)[0])
     for party in stats.parties:
         assert 1 <= 8 * party.bytes_online / stats.and_gates <= 1.1
+
+
+# What party 0 sends for an AND in the online phase, in bits. Under shamir a bit is a byte.
+BITS_PER_AND = {"replicated": 1, "shamir": 8, "malicious": 2, "semi": 2, "semi2k": 2, "yao": 256}
+
+
+@pytest.mark.parametrize("protocol", [support.on(name) for name in MP_SPDZ_PROTOCOLS])
+def test_every_protocols_figures_are_there_and_fit_the_circuit(tmp_path, keys, make_records, protocol):
+    chosen, records = PROTOCOLS[protocol], make_records(*[8] * (60 if PROTOCOLS[protocol].pads_lanes else 8))[0]
+    with support.cluster(tmp_path, keys, protocol) as cluster:
+        decryptor = Decryptor(cluster, chosen.target(), "plaintext", measure_phases=True)
+        assert all(outcome.valid for outcome in decryptor.decrypt_chunk(support.as_lines(records)))
+    figures = decryptor.stats.parties[0]
+    if Installation.find().version == "0.4.2" and chosen.domain in ("binary", "garbled"):
+        with pytest.warns(Caution, match="bytes online"):
+            decryptor.stats.warn_of_gaps()
+        return
+    # A difference of two runs' times may vanish in the noise, so that one figure is not required.
+    assert [name for name, value in vars(figures).items() if value is None and name != "seconds_online"] == []
+    one = cost(SCHEMES[records[0].scheme], 8)
+    ands = one.and_gates * (64 if chosen.pads_lanes else len(records))
+    assert 1 <= 8 * figures.bytes_online / ands / BITS_PER_AND.get(protocol.split("-")[0], 2) < 1.05
+    assert protocol == "yao" or one.rounds - 1 <= figures.rounds_online <= one.rounds + 10
+    assert (figures.bytes_offline > 0, figures.bytes_keys > 0) == (chosen.preprocesses, True)
+    assert 0.95 < (figures.bytes_keys + figures.bytes_online + figures.bytes_offline) / figures.bytes_total <= 1.0001
 
 
 @pytest.mark.mpspdz("replicated-ring")

@@ -4,7 +4,9 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,9 +18,13 @@ from harness.engines.embedded.ring import Ring
 from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.tls import new_identity, party_name, pinned_context
-from harness.errors import EngineError
+from harness.errors import OUT_OF_MEMORY, EngineError
 from harness.formats.records import record_fields
 from harness.formats.shares import deal, write_shares
+from harness.scratch import PREFIX, scratch_directory
+from mpc_programs.circuit.schedule import schedule
+from mpc_programs.decryption import build_decryption
+from mpc_programs.records import Record
 from tests import support
 from tests.engines.test_secrecy import descendants
 
@@ -109,6 +115,40 @@ def test_parties_end_with_their_launcher(tmp_path, keys, make_records, blow):
     assert len(pids) == 4
     assert running(pids) == []
     assert [path for path in tmp_path.rglob("*") if path.is_file() and path.parent.name != "shares"] == []
+    support.transcipher("decrypt", "-", "--shares", tmp_path / "shares", "--reveal", env={"TMPDIR": str(tmp_path)})
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "shares"]
+
+
+def test_only_abandoned_temporary_directories_are_removed(tmp_path):
+    abandoned, other = (tmp_path / name / "inner" for name in (f"{PREFIX}abandoned", "transcipher-notes"))
+    for path in (abandoned, other):
+        path.mkdir(parents=True)
+    (tmp_path / f"{PREFIX}link").symlink_to(other.parent)
+    with scratch_directory(tmp_path) as in_use, scratch_directory(tmp_path):
+        assert (in_use.exists(), other.exists(), abandoned.parent.exists()) == (True, True, False)
+    assert not in_use.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space that is enforced")
+def test_a_record_that_takes_more_memory_than_there_is_gets_a_message(tmp_path):
+    keys = support.key_file({"meter": "ascon-aead128"})
+    write_shares(deal(keys, 3), tmp_path / "shares")
+    record = Record("meter", "ascon-aead128", bytes(16), b"", bytes(16384), bytes(16))
+    records = support.write_lines(tmp_path / "records", [record_fields(record)])
+    capped = ["bash", "-c", 'ulimit -v 400000; exec "$@"', "-", *support.COMMAND]
+    command = [*capped, "decrypt", records, "--shares", tmp_path / "shares", "--reveal"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"MALLOC_ARENA_MAX": "1"})
+    assert (done.returncode, done.stderr.splitlines()[1:]) == (3, [f"transcipher: {OUT_OF_MEMORY}"])
+
+
+def test_a_long_serial_record_takes_little_memory_for_each_block():
+    record = Record("meter", "ascon-aead128", bytes(16), b"", bytes(512), bytes(16))
+    tracemalloc.start()
+    try:
+        schedule(build_decryption([record], PROTOCOLS["embedded"].target(), "plaintext")[0])
+        assert tracemalloc.get_traced_memory()[1] < 50_000 * len(record.payload)
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_caller_without_the_right_certificate_is_turned_away():

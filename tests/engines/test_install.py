@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import shlex
 import tarfile
 import threading
 from functools import partial
@@ -10,6 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from harness.engines.mpspdz.install import install
+from harness.engines.mpspdz.installation import Installation
 from harness.errors import UserError
 from tests.support import transcipher
 
@@ -21,7 +23,7 @@ RELEASE = {
 
 
 def archive_of(path, files):
-    with tarfile.open(path, "w:xz") as archive:
+    with tarfile.open(path, "w:xz", preset=0) as archive:
         for name, data in files.items():
             member = tarfile.TarInfo(name)
             member.size, member.mode = len(data), 0o755
@@ -50,17 +52,54 @@ def server(tmp_path):
 def test_install_from_a_server(tmp_path, mp_spdz, server):
     digest = archive_of(tmp_path / "release.tar.xz", RELEASE)
     assert "cannot download" in mp_spdz("install", "--url", f"{server}/absent", status=3).stderr
-    mp_spdz("install", "--url", f"{server}/release.tar.xz", "--sha256", digest.upper())
+    done = mp_spdz("install", "--url", f"{server}/release.tar.xz", "--sha256", digest.upper(), status=3)
+    assert "mascot              FAILED" in done.stdout and "does not work under mascot" in done.stderr
     done = mp_spdz("check")
     states = dict(line.split()[:2] for line in done.stdout.splitlines())
-    assert (states["MP-SPDZ"], states["mascot"], states["semi"], done.stderr) == ("0.4.4", "available", "missing", "")
+    assert (states["MP-SPDZ"], states["mascot"], states["semi"]) == ("0.4.4", "available", "missing")
+    assert "warning" not in done.stderr and "--run" in done.stderr
+    assert "no semi-party.x" in mp_spdz("check", "--run", "--protocol", "semi", status=2).stderr
+    assert "unknown protocol" in mp_spdz("check", "--run", "--protocol", "embedded", status=2).stderr
 
 
-def test_an_installation_is_never_overwritten_and_an_old_one_is_flagged(tmp_path, mp_spdz):
-    digest = archive_of(tmp_path / "old.tar.xz", RELEASE | {"mp-spdz-0.4.4/CHANGELOG.md": b"## 0.4.2\n"})
-    arguments = ("install", "--archive", tmp_path / "old.tar.xz", "--sha256", digest)
-    assert "lacks security fixes" in mp_spdz(*arguments).stderr
+@pytest.mark.parametrize(
+    ("changelog", "warning"),
+    [(b"## 0.4.2\n", "lacks security fixes"), (b"## 0.5.0\n", "0.5.0 is not one of"), (b"", "release is unknown")],
+)
+def test_an_installation_is_never_overwritten_and_its_release_is_judged(tmp_path, mp_spdz, changelog, warning):
+    digest = archive_of(tmp_path / "other.tar.xz", RELEASE | {"mp-spdz-0.4.4/CHANGELOG.md": changelog})
+    arguments = ("install", "--archive", tmp_path / "other.tar.xz", "--sha256", digest)
+    assert warning in mp_spdz(*arguments, status=3).stderr
     assert "already exists" in mp_spdz(*arguments, status=2).stderr
+
+
+def around_the_real_one(machines):
+    """A release whose compiler is the installed one, and whose machines are shell scripts that start the real ones."""
+    real = Installation.find()
+    sources = [real.root / "compile.py", real.root / "CHANGELOG.md", *real.root.glob("Compiler/**/*.py")]
+    files = {f"release/{path.relative_to(real.root)}": path.read_bytes() for path in sources}
+    for name, script in machines.items():
+        call = f'{shlex.quote(str(real.machine(name)))} "$@"'
+        files[f"release/bin/Linux-adx/{name}-party.x"] = f"#!/bin/bash\n{script.format(call)}\n".encode()
+    return files
+
+
+@pytest.mark.mpspdz("mascot", "replicated-ring", "semi", "shamir")
+def test_install_and_check_show_what_really_runs(tmp_path, mp_spdz):
+    machines = {
+        "mascot": "exec {}",
+        "replicated-ring": "exec {} 2>/dev/null",  # it works, but gives no figures
+        "shamir": "{} | sed -u '/^Reg/s/1 #/3 #/'",  # it accepts the second record
+        "semi": "echo 'Case not implemented' >&2; exit 1",
+    }
+    digest = archive_of(tmp_path / "release.tar.xz", around_the_real_one(machines))
+    done = mp_spdz("install", "--archive", tmp_path / "release.tar.xz", "--sha256", digest)
+    assert done.stdout.splitlines()[-1].split()[:2] == ["mascot", "works"]
+    done = mp_spdz("check", "--run", status=3)
+    outcomes = {line.split()[0]: " ".join(line.split()[1:]) for line in done.stdout.splitlines()[-4:]}
+    assert outcomes["mascot"].startswith("works") and outcomes["replicated-ring"].startswith("works")
+    assert outcomes["shamir"].startswith("FAILED the ") and outcomes["semi"].endswith("Case not implemented")
+    assert "cannot be read from MP-SPDZ's log" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,19 @@
 """Who can reach an MP-SPDZ machine."""
 
+import os
 import socket
 import ssl
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from harness.decryption import Decryptor
 from harness.engines.cluster import Cluster, Host
+from harness.engines.embedded.ring import Ring
 from harness.engines.job import Seat, reserve_port
 from harness.engines.mpspdz import confine
 from harness.engines.mpspdz.tunnel import tunnel
@@ -15,6 +21,7 @@ from harness.engines.protocols import PROTOCOLS
 from harness.engines.tls import new_identity, party_name, pinned_context
 from harness.errors import UserError
 from harness.formats.shares import deal, party_paths, write_shares
+from harness.secret_files import secret_file
 from tests import support
 from tests.engines.test_secrecy import descendants
 
@@ -60,6 +67,42 @@ def test_without_the_filter_a_run_needs_the_users_word(monkeypatch):
         confine.intercept_binds()
     monkeypatch.setenv(confine.FIREWALLED, "1")
     assert confine.intercept_binds() is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
+def test_a_listener_that_is_taken_is_explained():
+    """As under WSL2's mirrored networking. A filter applies to its own thread, so this one ends with the test."""
+
+    def twice():
+        first = confine.intercept_binds()
+        try:
+            confine.intercept_binds()
+        finally:
+            os.close(first)
+
+    with ThreadPoolExecutor(1) as thread, pytest.raises(UserError, match=r"WSL2.*networkingMode=nat"):
+        thread.submit(twice).result()
+
+
+def test_beyond_linux_a_secret_is_not_read_through_a_shared_offset(tmp_path, monkeypatch):
+    identity = new_identity(party_name(0), 1)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("sys.platform", "darwin")
+    with secret_file(b"secret") as (_, path):
+        assert (Path(path).parents[1], Path(path).stat().st_mode & 0o777) == (tmp_path, 0o600)
+        assert [Path(path).read_bytes() for _ in range(2)] == [b"secret"] * 2
+    assert pinned_context(identity, [identity.certificate], server=True)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("network", [partial(Ring, timeout=60), tunnel], ids=["embedded", "tunnel"])
+def test_a_tls_key_that_cannot_be_loaded_is_reported_at_once(network):
+    identities = [new_identity(party_name(n), 1) for n in range(3)]
+    certificates = [identity.certificate for identity in identities]
+    with reserve_port("127.0.0.1") as port:
+        seat = Seat(port, [port.getsockname()] * 3, replace(identities[1], private_key=b""), certificates)
+        with pytest.raises(UserError, match="cannot load the TLS key"), network(seat, 1):
+            pass
 
 
 def test_the_tunnel_admits_a_party_only_under_its_own_certificate():

@@ -50,6 +50,17 @@ def test_cmake_builds_the_examples(tmp_path, profile):
 
 
 @pytest.mark.system
+def test_cmake_builds_for_the_m4_from_the_c_flags_alone(tmp_path):
+    require("cmake", "make", "arm-none-eabi-gcc")
+    settings = ["SYSTEM_NAME=Generic", "C_COMPILER=arm-none-eabi-gcc", "TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"]
+    settings.append(f"C_FLAGS={' '.join(CPU)} -mfloat-abi=hard -mfpu=fpv4-sp-d16 -O0")
+    run("cmake", "-S", FIRMWARE, "-B", tmp_path, *(f"-DCMAKE_{setting}" for setting in settings))
+    run("cmake", "--build", tmp_path)
+    run("arm-none-eabi-ld", "-r", "--whole-archive", tmp_path / "libtranscipher.a", "-o", tmp_path / "linked.o")
+    assert "tc_" not in run("arm-none-eabi-nm", "--undefined-only", tmp_path / "linked.o")
+
+
+@pytest.mark.system
 @pytest.mark.parametrize("profile", PROFILES)
 def test_cross_build_stands_alone_and_links_only_what_is_used(tmp_path, profile):
     require("make", "arm-none-eabi-gcc")

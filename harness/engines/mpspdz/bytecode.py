@@ -80,7 +80,9 @@ def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: ob
     compiler = Installation.find().root / "compile.py"
     command = [sys.executable, str(compiler), *_DOMAIN_FLAGS[domain], *options, str(_SOURCES / f"{entry}.mpc")]
     done = subprocess.run(command, input=pickle.dumps(request), capture_output=True, cwd=scratch, env=environment)
-    return (done.stderr.decode(errors="replace").strip() or f"status {done.returncode}") if done.returncode else None
+    if done.returncode:
+        return done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    return None if (scratch / "Programs").is_dir() else "it wrote no program"
 
 
 def compiled_files(programs: Path) -> dict[str, bytes]:
