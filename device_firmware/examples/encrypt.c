@@ -4,7 +4,7 @@
 
 #include "transcipher.h"
 
-static TC_STORAGE(storage, TC_JOLTEON_FORKSKINNY_64_192_KEY_STORAGE);
+static TC_STORAGE(storage, TC_UMBREON_FORKSKINNY_64_192_KEY_STORAGE);
 static tc_aead_key key;
 
 int main(void) {
@@ -14,7 +14,7 @@ int main(void) {
     const uint8_t reading[] = {'2', '1', '.', '5', ' ', 'C'};
     uint8_t ciphertext[sizeof reading], tag[8], message[sizeof reading];
 
-    tc_status status = tc_aead_init(&key, &tc_jolteon_forkskinny_64_192, storage, sizeof storage,
+    tc_status status = tc_aead_init(&key, &tc_umbreon_forkskinny_64_192, storage, sizeof storage,
                                     secret, sizeof secret);
     if (status == TC_OK)
         status = tc_aead_encrypt(&key, nonce, sizeof nonce, NULL, 0, reading, sizeof reading,

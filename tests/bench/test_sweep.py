@@ -12,6 +12,7 @@ from harness.bench import command, firmware, manifest, mpc, workload
 from harness.bench.points import Point
 from harness.bench.samples import Context, summarise
 from harness.bench.store import open_store
+from harness.engines.mpspdz.installation import Installation
 from harness.errors import EngineError
 from tests.bench.support import JOLTEON, TINY, processes_under, read_rows, wait_until, write_config
 from tests.support import COMMAND, transcipher
@@ -64,8 +65,8 @@ def test_every_other_kind_of_point_runs(tmp_path):
 
 
 @pytest.mark.mpspdz("mascot", "semi-bin")
-def test_mp_spdz_runs_through_the_relay_and_gaps_stay_empty(tmp_path):
-    transcipher(
+def test_mp_spdz_runs_through_the_relay_and_gaps_are_named(tmp_path):
+    done = transcipher(
         "bench",
         write_config(tmp_path, TINY | {"protocol": ["mascot", "semi-bin"], "network": "lan"}),
         "--out",
@@ -74,10 +75,22 @@ def test_mp_spdz_runs_through_the_relay_and_gaps_stay_empty(tmp_path):
     rows = {row["protocol"]: row for row in read_rows(tmp_path)}
     assert int(rows["mascot"]["bytes_offline"]) > 100 * int(rows["mascot"]["bytes_online"]) > 0
     assert int(rows["mascot"]["triples"]) == int(rows["mascot"]["and_gates"])
-    assert (rows["semi-bin"]["bytes_online"], rows["semi-bin"]["seconds_online"]) == ("", "")
+    has_gaps = Installation.find().version == "0.4.2"
+    assert (rows["semi-bin"]["bytes_online"] == "", "bytes online" in done.stderr) == (has_gaps, has_gaps)
     log = (tmp_path / "logs" / f"{rows['mascot']['point']}.log").read_text()
     assert "$MP_SPDZ_HOME/" in log
     assert str(Path.home()) + "/" not in log
+
+
+def test_a_failed_point_leaves_a_log(tmp_path):
+    (tmp_path / "compile.py").write_text("import sys; sys.exit('what led up to it\\nthe last line')")
+    (tmp_path / "semi-party.x").touch(0o755)
+    config = write_config(tmp_path, TINY | {"protocol": "semi"}, STUCK | {"timeout": 1}, networks=MOON)
+    transcipher("bench", config, "--out", tmp_path / "out", env={"MP_SPDZ_HOME": str(tmp_path)}, status=3)
+    rows = read_rows(tmp_path / "out")
+    logs = {row["protocol"]: (tmp_path / "out" / "logs" / f"{row['point']}.log").read_text() for row in rows}
+    assert "what led up to it" in logs["semi"] and "failed: MP-SPDZ's compiler failed: the last line" in logs["semi"]
+    assert "timeout: not done within 1 s" in logs["embedded"]
 
 
 def test_a_wrong_plaintext_fails_the_point(tmp_path, monkeypatch):
