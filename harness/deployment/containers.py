@@ -12,11 +12,12 @@ from harness.engines.mpspdz import install as release
 from harness.engines.mpspdz.installation import Installation, home
 from harness.errors import UserError
 from harness.names import look_up
+from mpc_programs.mpspdz.interface import COMPILE_SCRIPT
 
 
 def _install_mp_spdz() -> None:
     """Into an empty volume, which cannot be renamed as a directory could. A mounted installation is left alone."""
-    root, marker = home(), "compile.py"
+    root, marker = home(), COMPILE_SCRIPT
     staging = root / ".release"
     if (root / marker).exists():
         return

@@ -1,15 +1,24 @@
 """All that this project uses of MP-SPDZ. To take on a release, check this file against its source and add it below.
 
 The rest of the project reaches MP-SPDZ's compiler through `compiler`, which offers these names and no others.
+Users' programs, such as examples/score.mpc, import what they like.
 """
 
 from enum import StrEnum
 
 RELEASES = ("0.4.2", "0.4.3", "0.4.4")  # docs/engines.md says how each was checked
 
+# ---- An installation -----------------------------------------------------------------------------------------------
+
+COMPILE_SCRIPT = "compile.py"
+COMPILER_SOURCES = "Compiler/**/*.py"
+BUILT_MACHINE, PREBUILT_MACHINE = "{protocol}-party.x", "bin/*/{protocol}-party.x"
+CHANGELOG, NEWEST_RELEASE = "CHANGELOG.md", r"(?m)^## (\d+\.\d+\.\d+)"
+BUILD_SETTINGS, KOS_SETTING = "CONFIG.mine", r"USE_KOS\s*=\s*1"
+
 # ---- The compiler --------------------------------------------------------------------------------------------------
 
-# Each also exists for GF(2^n), with a g in front. From 0.4.4, an indirect access takes an address for each element.
+# Each also exists for GF(2^n), with a g in front.
 FIELD_INSTRUCTIONS = (
     "addc addci addm adds addsi asm_input asm_open bit convint ldi ldmci ldms ldmsi ldsi movc movs mulc mulci mulm "
     "muls_class stmc stms stmsi"
@@ -19,6 +28,7 @@ NAMES = {
         f"{FIELD_INSTRUCTIONS} {' '.join(f'g{name}' for name in FIELD_INSTRUCTIONS.split())} "
         "addint call_tape dabit gandci gbitdec gconvgf2n incint ldint vconvmodp vfixinput"
     ),
+    # From 0.4.4, an indirect load or store takes an address for each word, and convcbitvec has a fourth argument.
     "Compiler.GC.instructions": (
         "andm ands convcbit convcbit2s convcbitvec convcint convcintvec inputb ldmcb ldmcbi ldmsb ldmsbi notcb nots "
         "print_regb reveal stmcb stmcbi stmsb stmsbi trans xors"
@@ -39,6 +49,7 @@ ATTRIBUTES = {
     "sint": "round",
     "sbits": "get_type load_mem malloc",
 }
+COMPILER_ERROR = "Compiler.exceptions.CompilerError: "  # starts the last line of a traceback
 
 
 class CompilerFlag(StrEnum):
@@ -55,7 +66,7 @@ class CompilerFlag(StrEnum):
 class MachineFlag(StrEnum):
     PLAYER = "--player"
     PARTIES = "--nparties"
-    HOSTS = "--ip-file-name"
+    HOSTS = "--ip-file-name"  # a host:port for each party, which binds once, to IPv4, and calls those before it
     OUTPUT = "--output-file"  # with ".", every party prints
     VERBOSE = "--verbose"
     OPTIONS = "--options"

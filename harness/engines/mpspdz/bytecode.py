@@ -20,7 +20,7 @@ from harness.paths import cache_directory
 from harness.scratch import scratch_directory
 from mpc_programs.circuit.packing import WORD, words_for
 from mpc_programs.circuit.schedule import Plan
-from mpc_programs.mpspdz.interface import COMPILED_FILES, CompilerFlag
+from mpc_programs.mpspdz.interface import COMPILE_SCRIPT, COMPILED_FILES, COMPILER_SOURCES, CompilerFlag
 from mpc_programs.mpspdz.layout import Domain, Layout
 
 PROGRAM = "circuit"
@@ -54,7 +54,7 @@ def _capacity(lanes: int, coarse: bool) -> int:
 
 @cache
 def _toolchain_digest(installation: Installation) -> bytes:
-    sources = [*_SOURCES.glob("*.*"), *installation.root.glob("Compiler/**/*.py")]
+    sources = [*_SOURCES.glob("*.*"), *installation.root.glob(COMPILER_SOURCES)]
     return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in sorted(sources))).digest()
 
 
@@ -77,7 +77,7 @@ def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: ob
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(cache_directory("python")),  # keeps .pyc files out of the installation
     }
-    compiler = Installation.find().root / "compile.py"
+    compiler = Installation.find().root / COMPILE_SCRIPT
     command = [sys.executable, str(compiler), *_DOMAIN_FLAGS[domain], *options, str(_SOURCES / f"{entry}.mpc")]
     done = subprocess.run(command, input=pickle.dumps(request), capture_output=True, cwd=scratch, env=environment)
     if done.returncode:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.errors import EngineError, UserError
 from harness.scratch import scratch_directory
+from mpc_programs.mpspdz.interface import COMPILE_SCRIPT, PREBUILT_MACHINE
 
 RELEASE_URL = "https://github.com/data61/MP-SPDZ/releases/download/v0.4.4/mp-spdz-0.4.4.tar.xz"
 RELEASE_SHA256 = "73d6473526101b4433999fc4f7521fdfdc53ddf018e5f64480518d6293f62760"
@@ -55,7 +56,8 @@ def _unpack(archive: Path, directory: Path) -> Path:
                 contents.extractall(directory, map(_harmless, contents))
     except (tarfile.TarError, EOFError) as error:
         raise UserError(f"cannot unpack {archive.name}: {str(error).splitlines()[0]}") from None
-    roots = [path.parent for path in directory.glob("*/compile.py") if any(path.parent.glob("bin/*/*-party.x"))]
+    machines = PREBUILT_MACHINE.format(protocol="*")
+    roots = [path.parent for path in directory.glob(f"*/{COMPILE_SCRIPT}") if any(path.parent.glob(machines))]
     if len(roots) != 1:
         raise UserError(f"{archive.name} is no prebuilt MP-SPDZ release: it lacks compile.py or the machines in bin/")
     return roots[0]

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import UserError
-from mpc_programs.mpspdz.interface import RELEASES
+from mpc_programs.mpspdz.interface import (
+    BUILD_SETTINGS,
+    BUILT_MACHINE,
+    CHANGELOG,
+    COMPILE_SCRIPT,
+    KOS_SETTING,
+    NEWEST_RELEASE,
+    PREBUILT_MACHINE,
+    RELEASES,
+)
 
 # (the first release with the fix, what it fixes)
 _SECURITY_FIXES = [
@@ -27,7 +36,7 @@ class Installation:
     @staticmethod
     def find() -> "Installation":
         root = home()
-        if not (root / "compile.py").is_file():
+        if not (root / COMPILE_SCRIPT).is_file():
             raise UserError(
                 f"MP-SPDZ is not at {root}; run `transcipher mp-spdz install`, set MP_SPDZ_HOME, "
                 "or use --protocol embedded"
@@ -40,13 +49,13 @@ class Installation:
 
     @property
     def version(self) -> str | None:
-        found = re.search(r"^## (\d+\.\d+\.\d+)", self._text("CHANGELOG.md"), re.MULTILINE)
+        found = re.search(NEWEST_RELEASE, self._text(CHANGELOG))
         return found[1] if found else None
 
     @property
     def build_options(self) -> list[str]:
         """The local settings of an installation built from source."""
-        return [line.strip() for line in self._text("CONFIG.mine").splitlines() if line.strip()[:1] not in ("", "#")]
+        return [line.strip() for line in self._text(BUILD_SETTINGS).splitlines() if line.strip()[:1] not in ("", "#")]
 
     def release_warnings(self) -> list[str]:
         """Why runs may not work at all."""
@@ -63,7 +72,7 @@ class Installation:
         if lacking := [what for fixed, what in _SECURITY_FIXES if version < fixed]:
             newest = ".".join(map(str, _SECURITY_FIXES[-1][0]))
             found.append(f"{self.version} lacks security fixes ({'; '.join(lacking)}); upgrade to {newest} or later")
-        if any(re.fullmatch(r"USE_KOS\s*=\s*1", option) for option in self.build_options):
+        if any(re.fullmatch(KOS_SETTING, option) for option in self.build_options):
             found.append("it is built with KOS oblivious transfer, which its makers allow for benchmarks only")
         return found
 
@@ -71,8 +80,8 @@ class Installation:
         return self.release_warnings() + self.security_warnings()
 
     def find_machine(self, protocol: str) -> Path | None:
-        """Machines are at the top of a source tree, and below bin/ in the prebuilt release."""
-        candidates = [self.root / f"{protocol}-party.x", *sorted(self.root.glob(f"bin/*/{protocol}-party.x"))]
+        built, prebuilt = (place.format(protocol=protocol) for place in (BUILT_MACHINE, PREBUILT_MACHINE))
+        candidates = [self.root / built, *sorted(self.root.glob(prebuilt))]
         return next((path for path in candidates if os.access(path, os.X_OK)), None)
 
     def machine(self, protocol: str) -> Path:

@@ -19,6 +19,7 @@ from harness.scratch import scratch_directory
 from harness.stats import Stats
 from mpc_programs.analysis.handover import Request, build_handover
 from mpc_programs.circuit.schedule import schedule
+from mpc_programs.mpspdz.interface import COMPILER_ERROR
 from mpc_programs.records import Record
 
 _ENTRY = "program"
@@ -52,7 +53,7 @@ def _compile(program: UserProgram, request: Request) -> dict[str, bytes]:
         log = run_compiler(_ENTRY, request.layout.domain, program.compiler_options, request, scratch)
         if log is not None:
             lines = re.findall(rf'File "{re.escape(request.arguments[0])}", line (\d+)', log)
-            reason = log.splitlines()[-1].removeprefix("Compiler.exceptions.CompilerError: ")
+            reason = log.splitlines()[-1].removeprefix(COMPILER_ERROR)
             raise UserError(f"{program.path}{f', line {lines[-1]}' if lines else ''}: {reason}")
         files = compiled_files(scratch / "Programs")
     # The machine is always asked for PROGRAM. A schedule names its tapes itself.
