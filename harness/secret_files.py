@@ -38,11 +38,12 @@ def secret_file(data: bytes) -> Iterator[tuple[IO[bytes], str]]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file of mode 0600 that appears whole and durably, or not at all."""
+def replacing(path: Path, mode: int = 0o600) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole and durably, or not at all."""
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(descriptor, "wb") as file:
+            os.fchmod(descriptor, mode)
             yield file
             file.flush()
             os.fsync(descriptor)

@@ -1,5 +1,6 @@
 """An analysis on a cluster that this process has started."""
 
+import os
 import secrets
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -33,8 +34,11 @@ class SealingNonce(NamedTuple):
 
 
 def reserve_nonce(shares: Path) -> SealingNonce:
-    """Another user or machine with the same shares may repeat the counter, so the salt is random."""
-    return SealingNonce(nonces.reserve(_STRIDE, shares / "sealing").start // _STRIDE, secrets.token_bytes(16))
+    """Another user or machine with a copy of the shares may repeat the counter, so the salt is random."""
+    lock = shares / "sealing"
+    if not lock.exists() and os.access(shares, os.W_OK):
+        lock.touch()
+    return SealingNonce(nonces.reserve(_STRIDE, lock).start // _STRIDE, secrets.token_bytes(16))
 
 
 def owner_named(sharing: Sharing, name: str) -> Holder:
