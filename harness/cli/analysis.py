@@ -137,7 +137,7 @@ def open_result(
     from harness.formats.text import display_name
 
     found, key_file = read_sealed(sealed), read_keys(keys)
-    results, status = [], 0
+    results, failures = [], []
     for line, data in found:
         try:
             results.append(unseal(data, key_file))
@@ -145,7 +145,7 @@ def open_result(
             if len(found) == 1:
                 raise
             say(f"{display_name(sealed)}, line {line}: {error}")
-            status = max(status, error.exit_status)
+            failures.append(error.exit_status)
     if chart and results:
         write_chart(combined(results), chart)
     for opened in results:
@@ -155,4 +155,4 @@ def open_result(
             groups = f"{opened.withheld} of {len(opened.header.groups)} groups"
             what = groups if opened.analysis.grouped else "all values"
             say(f"{what} withheld: the minimum group size is {opened.analysis.min_group_size}")
-    raise typer.Exit(status)
+    raise typer.Exit(min(failures, default=0))  # an altered result matters more than an unusable line

@@ -1,6 +1,7 @@
 """Standard output, and the messages and progress that go to standard error."""
 
 import io
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,10 +26,16 @@ def checked_output() -> Iterator[None]:
 
     Under PYTHONUNBUFFERED, Python ignores a write that took only part of its data. A buffer writes the rest, or fails.
     """
+    if sys.stdout is None:  # it is closed, and `print` would drop everything; a read-only descriptor refuses it
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
         sys.stdout = open(raw.fileno(), "w", 1, sys.stdout.encoding, sys.stdout.errors, closefd=False)  # noqa: SIM115
     try:
         yield
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it is ours for a rejected record
+            raise stop.__context__ from None
+        raise
     finally:
         try:
             print(end="", flush=True)

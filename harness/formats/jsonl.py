@@ -22,6 +22,7 @@ _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s\ufeff]*")
 _HEX_PREFIX = re.compile(r"(?:^|(?<=[\s:,-]))0[xX]")
 _HEX_SEPARATOR = re.compile(r"[\s:,-]+")
+_FIELD_NAME = re.compile(r"\D{1,21}\d{0,3}|[a-zA-Z]+([ _-][a-zA-Z]{3,})+")  # anything else might be a misplaced key
 _MOST_UNKNOWN_FIELDS = 10  # that are named for one file
 _TOO_LONG = f"the line is longer than {limits.LINE_CHARACTERS} characters"
 
@@ -121,7 +122,8 @@ def minding_fields(parse: Callable[[Fields], T], known: Collection[str], path: P
         for name in fields:
             if name not in seen and len(seen) < len(known) + _MOST_UNKNOWN_FIELDS:
                 seen.add(name)
-                problem = f"the field {quoted(name)} is ignored{suggestion(name, known)}"
+                which = f"the field {quoted(name)}" if _FIELD_NAME.fullmatch(name) else "a field with an unusual name"
+                problem = f"{which} is ignored{suggestion(name, known)}"
                 warnings.warn(f"{display_name(path)}: {problem}; the fields are {', '.join(known)}", Caution, 1)
         return parse(fields)
 

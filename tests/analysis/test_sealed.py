@@ -149,6 +149,8 @@ def test_several_results_in_one_file_are_opened_one_by_one(tmp_path, sealed):
     done = opened(f"{sealed.decode()[:-99]}\n{altered}\n{sealed.decode()}", status=1)
     assert parse_lines(done.stdout) == [expected]
     assert re.findall(r"line (\d): the sealed result was altered", done.stderr) == ["1", "2"]
+    newer = json.dumps(fields | {"version": 99})
+    assert "line 2: format version 99" in opened(f"{altered}\n{newer}\n", status=1).stderr
     with pytest.raises(UserError, match="several sealed results"):
         open_sealed(sealed * 2, KEYS)
 

@@ -206,6 +206,15 @@ def test_fields_that_would_be_lost_get_a_warning(here, run):
     assert "authentication_key" in shared and "5ec2e7" not in shared
 
 
+def test_a_key_in_the_place_of_a_name_is_not_shown(here, run):
+    keys = parse_lines((here / "keys").read_text())
+    spellings = ["5ec2e7" * 5 + "00", "ab" * 16, "-".join(["ab"] * 16), "XsLnXsLnXsLnXsLnXsLnAA=="]
+    write_lines(here / "keys", [fields | dict.fromkeys(spellings, "key") for fields in keys])
+    said = run("share", "keys", "--parties", 2, "--out", "again").stderr
+    assert "a field with an unusual name is ignored" in said
+    assert not any(spelling in said for spelling in spellings)
+
+
 @pytest.mark.parametrize(
     ("command", "scheme", "longest"),
     [("encrypt", "ascon-aead128", 16384), ("encrypt", "ctr-htmac-mimc-128", 15345), ("tag", MAC, 16384)],

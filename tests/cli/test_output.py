@@ -35,3 +35,18 @@ def test_a_full_pipe_that_does_not_block(unbuffered):
     with open(source, "rb"), open(sink, "wb") as pipe:
         done = run([*KEYGEN, *map(str, range(2000))], unbuffered, pipe)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("devices", [2, 1000])
+def test_a_pipe_that_nobody_reads(unbuffered, devices):
+    source, sink = os.pipe()
+    os.close(source)
+    with open(sink, "wb") as pipe:
+        done = run([*KEYGEN, *map(str, range(devices))], unbuffered, pipe)
+    assert (done.returncode, done.stderr) == (2, "transcipher: Broken pipe\n")
+
+
+def test_an_output_that_is_closed():
+    done = run([*KEYGEN, "meter"], "", None, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, "transcipher: Bad file descriptor\n")
