@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from harness.device import PROFILES
@@ -14,6 +15,9 @@ from harness.device.m4 import EmulatedScheme
 from harness.device.machine import BUFFERS, Machine
 from harness.device.sources import INCLUDE, library_sources, profile_flags
 from harness.device.toolchain import Compiler, compile_objects, link
+from mpc_programs.ciphers import Keys
+from mpc_programs.circuit import Strings
+from mpc_programs.records import Record, grouped
 from tests.device.support import COMPILERS, COMPILERS_BY_SUITE, SCHEMES, random_key
 
 HERE = Path(__file__).parent
@@ -26,6 +30,13 @@ def shapes(scheme, profile):
     return [(3, 9), (0, 141)] if profile == "fast" else [(3, 50 if "mac" in scheme or "sonic" in scheme else 18)]
 
 
+def message_for(ciphertext, scheme, secret, nonce, ad):
+    """A message that encrypts to this ciphertext, but for the last block."""
+    (group,) = grouped([Record("device", scheme, nonce, ad, ciphertext, bytes(16))])
+    message, _verdict = group.check(Keys([Strings([secret]).head(len(secret))], np.zeros(1, int)))
+    return message.strings()[0]
+
+
 def traces(emulated, shapes, rng):
     """Of set-up, protecting, accepting and rejecting, under a key, messages and forgeries drawn from `rng`."""
     descriptor, seen = emulated.descriptor, []
@@ -36,9 +47,12 @@ def traces(emulated, shapes, rng):
         return result
 
     key, nonce = descriptor.new_key(), bytes(range(descriptor.nonce_bytes))
-    descriptor.set_up(call, key, BUFFERS, random_key(rng, descriptor.key_bytes))
+    secret = random_key(rng, descriptor.key_bytes)
+    descriptor.set_up(call, key, BUFFERS, secret)
     for index, (ad_size, size) in enumerate(shapes):
         ad, message = bytes(0 if descriptor.is_mac else ad_size), rng.randbytes(size)
+        if "espeon" in descriptor.name and size > 32:  # its loop rule sorts the ciphertext, which is public
+            message = message_for(random.Random(size).randbytes(size), descriptor.name, secret, nonce, ad)
         ciphertext, tag = descriptor.protect(call, key, nonce, ad, message)
         text = message if descriptor.is_mac else ciphertext
         if not descriptor.is_mac or index == 0:
