@@ -116,7 +116,7 @@ def test_parties_end_with_their_launcher(tmp_path, keys, make_records, blow):
     assert running(pids) == []
     assert [path for path in tmp_path.rglob("*") if path.is_file() and path.parent.name != "shares"] == []
     support.transcipher("decrypt", "-", "--shares", tmp_path / "shares", "--reveal", env={"TMPDIR": str(tmp_path)})
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "shares"]
+    assert {path.name for path in tmp_path.iterdir()} - {"out"} == {"shares"}  # the blow may come before `out` is made
 
 
 def test_only_abandoned_temporary_directories_are_removed(tmp_path):

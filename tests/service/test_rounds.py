@@ -15,13 +15,14 @@ from harness.service.config import PartyConfig, load_anchored
 from harness.service.rounds import Rounds, restore
 from harness.service.store import Store
 from harness.service.terms import Terms
+from mpc_programs.schemes import DEFAULT_SCHEME
 from tests.service.support import ANALYSIS, deploy, edit
 
 GOOD_TAG = "00" * 8
 
 
 def line(nonce, tag=GOOD_TAG, ciphertext="0000"):
-    fields = {"device": "kitchen", "scheme": "jolteon-forkskinny-64-192", "nonce": f"{nonce:012x}", "tag": tag}
+    fields = {"device": "kitchen", "scheme": DEFAULT_SCHEME, "nonce": f"{nonce:012x}", "tag": tag}
     return json.dumps(fields | {"ciphertext": ciphertext}).encode()
 
 
