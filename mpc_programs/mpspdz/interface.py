@@ -98,5 +98,11 @@ OFFLINE_EFFORT = rf"(?:and|,) {_EFFORT} on the preprocessing"
 USAGE_SECTION = r"^  Type .*\n((?:   .*\n)*)"
 USAGE = rf"^ +{_NUMBER} +([A-Z][A-Za-z]+)"
 LOST_PEER = r"(?i)connection|stream truncated|end of file|broken pipe|handshake|receiving from party"
-FAILED_CHECK = r"(?i)mac ?check|mac_fail|\bhash\b|inconsistent|sacrifice|commit|check.(fail|error)|correlation"
-NO_FAILURE = r"WARNING|Using|Compiler|Setup|Trying|Truncation|No modulus|No proper key material|terminate called|\s*$"
+FAILED_CHECK = (
+    r"(?i)mac ?check|mac_fail|\bhash\b|consisten|sacrifice|commit|check.(fail|error)|correlation"
+    r"|mismatch (among|in private)"
+)
+NO_FAILURE = (
+    r"WARNING|Using|Compiler|Setup|Trying|Truncation|No modulus|No proper key material|terminate called"
+    r"|You can activate|Make sure to run|\s*$"
+)

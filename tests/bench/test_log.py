@@ -82,6 +82,24 @@ def test_a_log_that_was_cut_short_gives_no_figures():
     assert (set(astuple(found)), until) == ({None}, {})
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Fatal error in OT thread: Failed subspace VOLE consistency check",
+        "Fatal error in OT thread: PPRF failed consistency check.",
+        "Fatal error in OT thread: correlation check",
+        "  what():  mismatch among parties",
+    ],
+)
+def test_a_failed_check_is_named_before_the_lost_connection_that_follows(line):
+    assert failure_reason(1, b"", f"{line}\nconnection closed\n").startswith("a check failed")
+
+
+def test_a_build_that_refuses_to_run_without_tls_is_quoted_for_its_reason():
+    log = "You are trying to use insecure ... unencrypted communication.\nYou can activate ...\nMake sure to run ...\n"
+    assert failure_reason(1, b"", log).endswith("unencrypted communication.")
+
+
 def damaged(draw, log):
     pieces = ["9" * 400, "1e+99", "1e+999", "nan", "-", ".", "\n", "\0", "\N{ARABIC-INDIC DIGIT ONE}", " " * 50, "("]
     for _ in range(draw.randint(1, 8)):

@@ -14,6 +14,7 @@ from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
 from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import PROTOCOLS
+from harness.engines.tls import new_identity, party_name
 from harness.errors import EngineError, UserError
 from harness.formats.shares import deal, read_shares
 from mpc_programs.circuit.graph import Code
@@ -25,9 +26,12 @@ EMBEDDED = PROTOCOLS["embedded"]
 
 
 def run_in_threads(jobs, share_files):
+    identities = [new_identity(party_name(shares.party), days=1) for shares in share_files]
+    certificates = [identity.certificate for identity in identities]
     with ExitStack() as stack, ThreadPoolExecutor(3) as pool:
         ports = [stack.enter_context(reserve_port("127.0.0.1")) for _ in share_files]
-        seats = [Seat(port, [other.getsockname() for other in ports], None) for port in ports]
+        addresses = [port.getsockname() for port in ports]
+        seats = [Seat(port, addresses, own, certificates, True) for port, own in zip(ports, identities, strict=True)]
         return list(pool.map(party.run, jobs, seats, share_files))
 
 
