@@ -16,6 +16,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from mpc_programs.circuit.headroom import keep_headroom
 from mpc_programs.circuit.packing import Flags, Indices, Planes
 
 Representation: TypeAlias = Literal["bits", "cells"]
@@ -108,6 +109,7 @@ class Circuit:
 
     def add(self, op: Op, *, early: bool = False) -> Indices:
         """Append an operation and return its wires. An `early` one does not wait for the current phase."""
+        keep_headroom(len(self.ops))
         op.field = op.field or self.field
         op.depth = max([int(self._depth[wires].max()) for wires in op.operands], default=0)
         if op.code in INTERACTIVE:

@@ -9,13 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mpc_programs.circuit.graph import INTERACTIVE, WIRE, Circuit, Code, Op
+from mpc_programs.circuit.headroom import keep_headroom
 from mpc_programs.circuit.packing import Indices
 
 
@@ -167,6 +168,7 @@ def _reachable(circuit: Circuit) -> dict[Op, list[Op]]:
     while pending:
         op = pending.pop()
         if op not in sources:
+            keep_headroom(len(sources))
             positions = {n for wires in op.operands for n in circuit.producer[wires].tolist()}
             sources[op] = [circuit.ops[n] for n in sorted(positions)]
             pending += sources[op]
@@ -216,8 +218,10 @@ def schedule(circuit: Circuit) -> Plan:
     slot_of: Indices = np.zeros(len(circuit.producer), WIRE)
     known: dict[tuple[Pool, bytes], Operand] = {}  # a cipher's rounds read the same slots again and again
     free: dict[tuple[Pool, int], list[int]] = defaultdict(list)
+    placed = count()
 
     def place(op: Op) -> Instruction:
+        keep_headroom(next(placed))
         pool = _pool(op)
         if free[pool, op.size]:
             slot = free[pool, op.size].pop()

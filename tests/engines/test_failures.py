@@ -30,6 +30,8 @@ from tests.engines.test_secrecy import descendants
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux's /proc")
 
+needs_address_limit = pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced limit on the address space")
+
 
 def running(pids):
     """Those that neither have ended nor are merely waiting to be reaped, once a few seconds have allowed for it."""
@@ -129,7 +131,7 @@ def test_only_abandoned_temporary_directories_are_removed(tmp_path):
     assert not in_use.exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space that is enforced")
+@needs_address_limit
 def test_a_record_that_takes_more_memory_than_there_is_gets_a_message(tmp_path):
     keys = support.key_file({"meter": "ascon-aead128"})
     write_shares(deal(keys, 3), tmp_path / "shares")
@@ -139,6 +141,22 @@ def test_a_record_that_takes_more_memory_than_there_is_gets_a_message(tmp_path):
     command = [*capped, "decrypt", records, "--shares", tmp_path / "shares", "--reveal"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"MALLOC_ARENA_MAX": "1"})
     assert (done.returncode, done.stderr.splitlines()[1:]) == (3, [f"transcipher: {OUT_OF_MEMORY}"])
+
+
+@needs_address_limit
+def test_a_growing_circuit_gives_up_before_small_allocations_fail():
+    program = """if True:
+        from mpc_programs.circuit.graph import Circuit, Code, Op
+        circuit = Circuit()
+        try:
+            while True:
+                circuit.add(Op(Code.RANDOM, 1, 1))
+        except MemoryError:
+            print(len(bytearray(16 << 20)) >> 20, "MiB to spare")
+    """
+    capped = ["bash", "-c", 'ulimit -v 200000; exec "$@"', "-", sys.executable, "-c", program]
+    done = subprocess.run(capped, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    assert done.stdout == "16 MiB to spare\n", done.stderr
 
 
 def test_a_long_serial_record_takes_little_memory_for_each_block():
