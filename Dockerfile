@@ -10,10 +10,11 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --home-dir /tmp transcipher
 
+# A source build of MP-SPDZ names its own libraries by the path at which it was built, which a mount changes.
 ENV PATH=/opt/venv/bin:$PATH \
     TRANSCIPHER_CACHE=/var/cache/transcipher \
     MP_SPDZ_HOME=/opt/mp-spdz \
-    LD_LIBRARY_PATH=/opt/mp-spdz
+    LD_LIBRARY_PATH=/opt/mp-spdz:/opt/mp-spdz/local/lib
 
 # The dependencies have a layer of their own, which a change of the source leaves alone. Of zig's 19,000 files,
 # 18,000 are C libraries for other systems; unpacking it without them makes the build several times quicker.
