@@ -20,8 +20,12 @@ test: .venv/.has-test
 test-mpspdz test-qemu: .venv/.has-test
 	$(PYTEST) -n 2 --dist worksteal -m "$(@:test-%=%) and not (system or docker)"
 
-test-system test-docker: .venv/.has-test
-	$(PYTEST) -m $(@:test-%=%)
+# A file's tests stay together, because they share an installation or a set of servers.
+test-system: .venv/.has-test
+	$(PYTEST) -n 2 --dist loadfile -m system
+
+test-docker: .venv/.has-test
+	$(PYTEST) -m docker
 
 test-all: test $(SLOW:%=test-%)
 
