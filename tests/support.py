@@ -10,7 +10,7 @@ import pytest
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.protocols import PROTOCOLS
 from harness.formats.keys import Holder, KeyFile
-from harness.formats.records import Line
+from harness.formats.lines import Line
 from harness.formats.shares import deal, write_shares
 from harness.workflows.decryption import Decryptor
 

@@ -13,7 +13,8 @@ from harness.bench.published import paper_batch
 from harness.device.sources import firmware_scheme, firmware_schemes
 from harness.engines.protocols import PROTOCOLS
 from harness.formats.keys import refuse_insecure, scheme_named
-from harness.formats.records import OVERHEAD_BYTES, check_mpc_size
+from harness.formats.lines import OVERHEAD_BYTES
+from harness.formats.records import check_mpc_size
 from harness.network import DIRECT, PRESETS, Link
 from harness.support.errors import UserError
 from harness.support.names import look_up

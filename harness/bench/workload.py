@@ -7,7 +7,8 @@ from harness.bench.points import Point
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
 from harness.formats.keys import Holder, KeyFile
-from harness.formats.records import Line, chunked
+from harness.formats.lines import Line
+from harness.formats.records import chunked
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.decryption import Release, build_decryption
 from mpc_programs.pipeline.records import Record

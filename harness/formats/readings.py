@@ -14,7 +14,8 @@ from harness.formats.analysis import TIME_BYTES
 from harness.formats.jsonl import device_name
 from harness.formats.keys import Holder
 from harness.formats.layout import Packing, column_key
-from harness.formats.records import Line, parse_message
+from harness.formats.lines import Line
+from harness.formats.records import parse_message
 from harness.formats.text import Origin
 from harness.support.errors import UserError
 from harness.support.names import look_up, quoted

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harness.formats import readings_cells as cells
 from harness.formats.layout import Packing, column_key
+from harness.formats.lines import Line
 from harness.formats.readings import DEVICE_NAMES, Conventions, Evidence, Reading, Sheet, column_keys, scan
-from harness.formats.records import Line
 from harness.formats.text import Origin, decode_sheet, display_name, read_bytes
 from harness.support.errors import UserError
 

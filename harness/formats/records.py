@@ -1,12 +1,12 @@
 """Files of messages, encrypted records and tagged messages."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 import msgspec
 
 from harness.formats.jsonl import Entry, Fields, Hex, convert, device_field, minding_fields
 from harness.formats.keys import Holder, device_scheme
+from harness.formats.lines import OVERHEAD_BYTES, Line
 from harness.formats.text import Origin
 from harness.support import limits
 from harness.support.names import quoted
@@ -16,7 +16,6 @@ from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
 WRONG_TAG = "the tag is wrong"
-OVERHEAD_BYTES = 32  # what a record counts in a run for its nonce, key and tag
 
 
 class _Message(msgspec.Struct):
@@ -35,16 +34,6 @@ class _Encrypted(msgspec.Struct, kw_only=True):
 
 class _Tagged(_Encrypted, kw_only=True):
     payload: Hex = msgspec.field(name="message")
-
-
-class Line(NamedTuple):
-    """One entry of a file: a record that passed every check on public data, or why there is none."""
-
-    number: int
-    device: str | None
-    record: Record | None
-    error: str = ""
-    needs_nonce: bool = False  # of a message: its nonce is a placeholder
 
 
 def check_mpc_size(scheme: Scheme, size: int) -> None:

@@ -10,7 +10,8 @@ from harness.formats.analysis import Analysis
 from harness.formats.config import load_config
 from harness.formats.jsonl import device_field, read_strictly, text_field
 from harness.formats.keys import refuse_insecure
-from harness.formats.records import OVERHEAD_BYTES, parse_record, record_fields
+from harness.formats.lines import OVERHEAD_BYTES
+from harness.formats.records import parse_record, record_fields
 from harness.formats.sealed import COUNTER_BYTES
 from harness.formats.shares import read_shares
 from harness.service.config import PartyConfig

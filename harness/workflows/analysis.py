@@ -11,7 +11,8 @@ from harness.engines.cluster import Cluster
 from harness.formats.analysis import Analysis
 from harness.formats.keys import Holder
 from harness.formats.layout import Packing
-from harness.formats.records import Line, chunked
+from harness.formats.lines import Line
+from harness.formats.records import chunked
 from harness.formats.sealed import COUNTER_BYTES
 from harness.formats.shares import Sharing
 from harness.support.errors import UserError

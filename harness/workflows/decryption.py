@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
 from harness.engines.job import Job
-from harness.formats.records import Line, check_field_size, chunked
+from harness.formats.lines import Line
+from harness.formats.records import check_field_size, chunked
 from harness.support.overlap import overlapped
 from harness.workflows.plaintext_shares import spool_shares
 from harness.workflows.records import Outcome, Progress

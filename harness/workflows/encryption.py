@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 from harness.device import Device, open_device
 from harness.formats.jsonl import Fields
 from harness.formats.keys import KeyFile, refuse_insecure
+from harness.formats.lines import Line
 from harness.formats.objects import tables
-from harness.formats.records import Line, check_field_size, check_mpc_size, chunked, message_lines
+from harness.formats.records import check_field_size, check_mpc_size, chunked, message_lines
 from harness.support.errors import Caution, UserError, as_errors
 from harness.support.paths import FileName
 from harness.workflows import nonces

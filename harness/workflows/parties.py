@@ -10,7 +10,8 @@ from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.cluster import Cluster, hosts_in_memory, local_hosts
 from harness.engines.protocols import protocol_named
 from harness.formats.keys import refuse_insecure
-from harness.formats.records import Line, record_lines
+from harness.formats.lines import Line
+from harness.formats.records import record_lines
 from harness.support.errors import Caution, CheckFailed, UserError, as_errors
 from harness.support.names import look_up
 from harness.support.paths import FileName, as_path

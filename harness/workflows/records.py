@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from harness.formats import objects
 from harness.formats.jsonl import Entry, Fields, dump, read_entries, read_strictly
 from harness.formats.keys import Holder
-from harness.formats.records import WRONG_TAG, Line, parse_record, record_fields
+from harness.formats.lines import Line
+from harness.formats.records import WRONG_TAG, parse_record, record_fields
 from harness.formats.text import Origin
 from harness.support.errors import as_errors, of_type, require_extra
 from harness.support.paths import FileName, as_path

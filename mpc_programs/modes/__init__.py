@@ -24,6 +24,11 @@ class Mode:
         """Why these lengths are not allowed, if they are not."""
         return None
 
+    @property
+    def reads_payloads(self) -> bool:
+        """Whether records of equal lengths may differ in their `message_length`, or in being well-formed."""
+        return type(self).message_length is not Mode.message_length
+
     def message_length(self, ciphertext: bytes, tag: bytes) -> int:
         """Raises ValueError, with the reason, for a ciphertext that no encryption can give."""
         return len(ciphertext)

@@ -1,9 +1,10 @@
 """Records, and how a batch of them is sorted into groups that one call of a mode can handle."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -25,6 +26,67 @@ class Record(NamedTuple):
     ad: bytes
     payload: bytes
     tag: bytes = b""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(Sequence[Record]):
+    """Records in columns, so that work on all of them is not a Python loop."""
+
+    devices: list[str]
+    schemes: list[str]
+    nonce: Strings
+    ad: Strings
+    payload: Strings
+    tag: Strings
+
+    @staticmethod
+    def of(records: Iterable[Record]) -> "Batch":
+        if isinstance(records, Batch):
+            return records
+        devices, schemes, *data = list(zip(*records, strict=True)) or [()] * len(Record._fields)
+        return Batch(list(devices), list(schemes), *map(Strings, data))
+
+    @staticmethod
+    def chained(parts: Sequence["Batch"]) -> "Batch":
+        devices, schemes = (list(chain(*map(attrgetter(name), parts))) for name in ("devices", "schemes"))
+        return Batch(devices, schemes, *(Strings.chained([part.data[n] for part in parts]) for n in range(4)))
+
+    @property
+    def data(self) -> tuple[Strings, Strings, Strings, Strings]:
+        return self.nonce, self.ad, self.payload, self.tag
+
+    def __len__(self) -> int:
+        return len(self.devices)
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(Record, self.devices, self.schemes, *(column.strings() for column in self.data))
+
+    @overload
+    def __getitem__(self, which: int) -> Record: ...
+    @overload
+    def __getitem__(self, which: slice | Indices) -> "Batch": ...
+    def __getitem__(self, which: int | slice | Indices) -> "Record | Batch":
+        if isinstance(which, int):
+            position = range(len(self))[which]
+            return Record(self.devices[which], self.schemes[which], *(column.at(position) for column in self.data))
+        names = [
+            column[which] if isinstance(which, slice) else list(map(column.__getitem__, which.tolist()))
+            for column in (self.devices, self.schemes)
+        ]
+        return Batch(names[0], names[1], *(column.select(which) for column in self.data))
+
+    def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
+        """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths and
+        its mode's `message_length`, because it sees only one record of each kind."""
+        names, scheme = numbered(self.schemes)
+        unique = np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme]
+        found: dict[int, str] = {}
+        for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self))]):
+            try:
+                check(self[int(kind[0])])
+            except ValueError as error:
+                found |= dict.fromkeys(kind.tolist(), str(error))
+        return found
 
 
 @dataclass(frozen=True)
@@ -56,17 +118,31 @@ class Group:
 
 def grouped(records: Sequence[Record]) -> Iterator[Group]:
     """The records must have passed their schemes' checks."""
-    members = defaultdict(list)
-    for position, record in enumerate(records):
-        members[record.scheme, len(record.nonce)].append(position)
-    for (name, nonce_bytes), positions in sorted(members.items()):
-        devices, _, nonces, ads, payloads, tags = zip(*(records[position] for position in positions), strict=True)
-        nonce, tag = Strings(nonces).head(nonce_bytes), Strings(tags).head(SCHEMES[name].tag_bytes)
-        yield Group(SCHEMES[name], np.array(positions), devices, nonce, Strings(ads), Strings(payloads), tag)
+    batch = Batch.of(records)
+    kinds = classes([numbered(batch.schemes)[1], batch.nonce.lengths])
+    for positions in sorted(kinds, key=lambda kind: batch.schemes[kind[0]]):
+        part = batch if len(kinds) == 1 else batch[positions]
+        scheme = SCHEMES[part.schemes[0]]
+        nonce, tag = part.nonce.head(int(part.nonce.lengths[0])), part.tag.head(scheme.tag_bytes)
+        yield Group(scheme, positions, part.devices, nonce, part.ad, part.payload, tag)
 
 
-def numbered(devices: Sequence[str]) -> tuple[list[str], Indices]:
-    """The distinct devices in order of appearance, and the place of each entry among them."""
-    places: dict[str, int] = {}
-    index = np.array([places.setdefault(device, len(places)) for device in devices], np.int64)
-    return list(places), index
+def numbered(names: Sequence[str]) -> tuple[list[str], Indices]:
+    """The distinct names in order of appearance, and the place of each entry among them."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    return list(places), np.fromiter(map(places.__getitem__, names), np.int64, len(names))
+
+
+def ranks(columns: Sequence[Indices]) -> Indices:
+    """For each row of a table, how many distinct rows sort before it. The first column is the most significant."""
+    found = np.zeros(len(columns[0]), np.int64)
+    if varying := [column for column in columns if (column != column[:1]).any()]:
+        order = np.lexsort(varying[::-1])
+        found[order[1:]] = np.cumsum(np.any([np.diff(column[order]) != 0 for column in varying], axis=0))
+    return found
+
+
+def classes(columns: Sequence[Indices]) -> list[Indices]:
+    """For each distinct row of a table, in the order of `ranks`, the positions at which it stands."""
+    rank = ranks(columns)
+    return np.split(np.argsort(rank, kind="stable"), np.cumsum(np.bincount(rank)))[:-1]

@@ -9,7 +9,7 @@ import pytest
 
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.protocols import PROTOCOLS
-from harness.formats.records import Line
+from harness.formats.lines import Line
 from harness.formats.shares import deal, write_shares
 from harness.support.errors import PeerGone
 from harness.workflows.decryption import Decryptor

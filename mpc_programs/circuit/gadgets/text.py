@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import pairwise
 from operator import xor
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from mpc_programs.circuit.ir.bits import Bits
 from mpc_programs.circuit.ir.packing import NO_LANE, ByteMatrix, Flags, Indices
@@ -28,6 +28,10 @@ class Text(ABC):
     @abstractmethod
     def strings(self) -> Sequence[bytes]:
         """The strings as bytes, which requires that they are public."""
+
+    def collected(self) -> Strings:
+        """The same in one buffer."""
+        return Strings(self.strings())
 
     def head(self, size: int) -> Bits:
         """The first bytes of every record."""
@@ -82,28 +86,76 @@ class Pieces:
 
 
 class Strings(Text):
-    """Public strings."""
+    """Public strings, held end to end in one buffer."""
 
     def __init__(self, strings: Sequence[bytes]) -> None:
-        self._strings = strings
+        self.data = b"".join(strings)
         self.lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-        self._starts = np.cumsum(self.lengths) - self.lengths
-        self._windows: dict[int, ByteMatrix] = {}
 
-    def strings(self) -> Sequence[bytes]:
-        return self._strings
+    @staticmethod
+    def packed(data: bytes, lengths: Indices) -> Strings:
+        strings = Strings(())
+        strings.data, strings.lengths = data, lengths
+        return strings
 
-    def window(self, records: Indices, offsets: Indices, size: int) -> Bits:
-        if size not in self._windows:
-            data = np.frombuffer(b"".join([bytes(size), *self._strings, bytes(size)]), np.uint8)
-            self._windows[size] = sliding_window_view(data, size)
+    @staticmethod
+    def chained(parts: Sequence[Strings]) -> Strings:
+        """The strings of one part after those of another."""
+        lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
+        return Strings.packed(b"".join(part.data for part in parts), lengths)
+
+    @cached_property
+    def _bounds(self) -> Indices:
+        return np.concatenate([[0], np.cumsum(self.lengths)])
+
+    @cached_property
+    def matrix(self) -> ByteMatrix | None:
+        """A row for each string, if there are any and all are equally long."""
+        if not len(self.lengths) or np.ptp(self.lengths):
+            return None
+        return np.frombuffer(self.data, np.uint8).reshape(len(self.lengths), self.lengths[0])
+
+    def at(self, position: int) -> bytes:
+        return self.data[self._bounds[position] : self._bounds[position + 1]]
+
+    def select(self, positions: Indices | slice) -> Strings:
+        """A slice has no step."""
+        if isinstance(positions, slice):
+            start, stop, _ = positions.indices(len(self.lengths))
+            return Strings.packed(self.data[self._bounds[start] : self._bounds[stop]], self.lengths[positions])
+        if self.matrix is not None:
+            return Strings.packed(self.matrix.take(positions, axis=0).tobytes(), self.lengths[positions])
+        spans = zip(self._bounds[positions].tolist(), self._bounds[positions + 1].tolist(), strict=True)
+        return Strings([self.data[start:end] for start, end in spans])
+
+    def collected(self) -> Strings:
+        return self
+
+    def strings(self) -> list[bytes]:
+        return [self.data[start:end] for start, end in pairwise(self._bounds.tolist())]
+
+    def hex(self) -> list[str]:
+        if self.matrix is not None and self.data:
+            return self.data.hex(" ", self.matrix.shape[1]).split(" ")
+        digits = self.data.hex()
+        return [digits[start:end] for start, end in pairwise((2 * self._bounds).tolist())]
+
+    def rows(self, records: Indices, offsets: Indices, size: int) -> ByteMatrix:
+        """A `window` as one row of bytes for each entry."""
+        if not size:
+            return np.zeros((len(records), 0), np.uint8)
         lengths = self.lengths[records]
         offsets = np.minimum(np.maximum(offsets, -size), lengths)
-        matrix = self._windows[size][self._starts[records] + offsets + size]
+        data = bytes(size) + self.data + bytes(size)
+        windows = np.ndarray(len(data) - size + 1, f"V{size}", data, strides=(1,))  # one starts at every byte
+        matrix: ByteMatrix = windows[self._bounds[records] + offsets + size].view(np.uint8).reshape(-1, size)
         partial = np.flatnonzero((offsets < 0) | (offsets + size > lengths))
         positions = offsets[partial, None] + np.arange(size)
         matrix[partial] *= (positions >= 0) & (positions < lengths[partial, None])
-        return Bits.from_bytes(matrix)
+        return matrix
+
+    def window(self, records: Indices, offsets: Indices, size: int) -> Bits:
+        return Bits.from_bytes(self.rows(records, offsets, size))
 
 
 class SlicedText(Text):
@@ -158,17 +210,22 @@ class SlicedText(Text):
             result = result[:rows] ^ (result[:rows] ^ shifted).where(Bits.from_flags((shifts >> stage) & 1 == 1))
         return result[: 8 * size]
 
-    def strings(self) -> list[bytes]:
+    def collected(self) -> Strings:
         if not self.parts:
-            return [b""] * len(self.lengths)
+            return Strings.packed(b"", self.lengths)
         width, counts, firsts = self._layout
-        table = np.zeros((counts.sum(), width), np.uint8)
+        table = np.zeros(counts.sum() + 1, f"V{width}")  # empty pieces go to the last entry
         for pieces, blocks in self.parts:
-            used = pieces.size > 0
-            table[(firsts[pieces.record] + pieces.number)[used]] = blocks.to_bytes()[used]
-        data = table.tobytes()
-        starts = firsts * width
-        return [data[start:end] for start, end in zip(starts.tolist(), (starts + self.lengths).tolist(), strict=True)]
+            places = np.where(pieces.size > 0, firsts[pieces.record] + pieces.number, NO_LANE)
+            table[places] = blocks.to_bytes().view(table.dtype)[:, 0]
+        data = table[:-1].view(np.uint8)
+        if (spare := counts * width - self.lengths).any():
+            runs = np.column_stack([self.lengths, spare]).ravel()
+            data = data[np.tile([True, False], len(spare)).repeat(runs)]
+        return Strings.packed(data.tobytes(), self.lengths)
+
+    def strings(self) -> list[bytes]:
+        return self.collected().strings()
 
 
 class _Joined(Text):
