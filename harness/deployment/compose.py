@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from harness.engines.protocols import MP_SPDZ_PROTOCOLS, protocol_named
+from harness.engines.protocols import EMBEDDED, MP_SPDZ_PROTOCOLS, protocol_named
 from harness.support.errors import UserError
 
 PARTY_PORT, BROKER_PORT, VIEWER_PORT = 7000, 8883, 8080
@@ -14,7 +14,7 @@ _ROOT = "/deployment"
 _PROFILES = "${COMPOSE_PROFILES:-}"
 _MP_SPDZ = "${MP_SPDZ_HOME:-mp-spdz}:/opt/mp-spdz"
 _HEADER = """\
-# Made by `transcipher deploy compose --parties {parties}`. docs/deployment.md lists the variables that it reads.
+# Made by `transcipher deploy compose {options}`. docs/deployment.md lists the variables that it reads.
 #
 #   docker compose up                             then open http://localhost:8080/
 #   COMPOSE_PROFILES=wan docker compose up        with delay between the parties
@@ -88,14 +88,19 @@ def _forwarder(party: int) -> dict[str, Any]:
     return _of_profile("wan", " & exec ".join(relays), networks=["mpc"], healthcheck=_listens(PARTY_PORT + 1))
 
 
-def compose_file(parties: int = 3, protocol: str | None = None) -> str:
-    """`protocol` is for MP-SPDZ, on which any number of parties but three always runs."""
+def compose_file(parties: int | None = None, protocol: str | None = None) -> str:
+    """`protocol` is for MP-SPDZ, on which any number of parties but three always runs. By default there are three, or
+    as many as the protocol needs."""
+    if parties is None:
+        possible = protocol_named(protocol or EMBEDDED).parties
+        parties = 3 if 3 in possible else possible[0]
     if not 2 <= parties <= 5:
         raise UserError(f"a deployment has 2 to 5 parties, not {parties}")
     chosen = protocol_named(protocol or ("replicated-ring" if parties == 3 else "semi2k"))
     chosen.check_parties(parties)
     if chosen.name not in MP_SPDZ_PROTOCOLS:
         raise UserError(f"--protocol takes a protocol of MP-SPDZ, which {chosen.name} is not")
+    options = f"--parties {parties}{f' --protocol {protocol}' if protocol else ''}"
     names = [f"party-{party}" for party in range(parties)]
     roles = ["dealer", "broker", "devices", "owner", *names]
     # A change of either makes Compose restart the parties, which then read their new configuration.
@@ -153,4 +158,4 @@ def compose_file(parties: int = 3, protocol: str | None = None) -> str:
         "volumes": {name: dict[str, str]() for name in [*roles, "mp-spdz"]},
     }
     text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=116, default_flow_style=None)
-    return _HEADER.format(parties=parties) + text.replace("!!merge '<<'", "<<")
+    return _HEADER.format(options=options) + text.replace("!!merge '<<'", "<<")

@@ -32,7 +32,11 @@ class Protocol:
 
     @property
     def preprocesses(self) -> bool:
-        return self.domain != "garbled" and (self.malicious or not self.honest_majority)
+        """Whether an AND takes a triple. With under a third of the parties corrupt, two honest ones know each message,
+        so that comparing them is check enough."""
+        if not self.honest_majority:
+            return self.domain != "garbled"
+        return self.malicious and 3 * self._corrupt(self.parties[0]) >= self.parties[0]
 
     @property
     def pads_lanes(self) -> bool:
@@ -43,9 +47,11 @@ class Protocol:
     def party_range(self) -> str:
         return " to ".join(map(str, sorted({self.parties[0], self.parties[-1]})))
 
+    def _corrupt(self, parties: int) -> int:
+        return (parties - 1) // 2 if self.honest_majority else parties - 1
+
     def threat_model(self, parties: int) -> str:
-        corrupt = (parties - 1) // 2 if self.honest_majority else parties - 1
-        return f"{corrupt} of {parties} parties {'malicious' if self.malicious else 'semi-honest'}"
+        return f"{self._corrupt(parties)} of {parties} parties {'malicious' if self.malicious else 'semi-honest'}"
 
     def check_parties(self, parties: int) -> None:
         if parties not in self.parties:
@@ -101,7 +107,7 @@ _DIRECT = (MachineFlag.DIRECT,)  # one round for an AND layer, not two
 # The smallest bucket for checking triples. MP-SPDZ takes it only for runs of a million ANDs or more, where it is as
 # secure as the default. That saves two fifths of the preprocessing, and takes 1.3 GB.
 _SMALL_BUCKETS = (MachineFlag.BUCKET_SIZE, "3")
-_TWO, _THREE, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(2, 6)
+_TWO, _THREE, _FOUR, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(4, 5), range(2, 6)
 
 # name, parties, malicious, honest majority, domain, chunk, flags, representations
 PROTOCOLS = {
@@ -111,6 +117,7 @@ PROTOCOLS = {
         Protocol("replicated-ring", _THREE, False, True, "ring", 4 * _MIB),
         Protocol("replicated-bin", _THREE, False, True, "binary", 2 * _MIB),
         Protocol("shamir", range(3, 6), False, True, "field", 160 * _KIB),
+        Protocol("rep4-ring", _FOUR, True, True, "ring", 4 * _MIB),
         Protocol("malicious-rep-ring", _THREE, True, True, "ring", 2 * _MIB),
         Protocol("malicious-rep-bin", _THREE, True, True, "binary", 1 * _MIB),
         Protocol("semi", _TWO_TO_FIVE, False, False, "field", 1 * _MIB, _DIRECT),

@@ -9,7 +9,7 @@ import pytest
 from harness.bench.store import without_paths
 from harness.engines.mpspdz.installation import home
 from harness.engines.mpspdz.log import failure, measure, preprocessing
-from harness.engines.protocols import MP_SPDZ_PROTOCOLS, PROTOCOLS
+from harness.engines.protocols import PROTOCOLS
 from harness.support.errors import Caution, CheckFailed
 from harness.workflows.stats import Stats
 
@@ -36,7 +36,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("name", MP_SPDZ_PROTOCOLS)
+@pytest.mark.parametrize("name", EXPECTED)
 def test_a_real_log_of_every_protocol(name):
     found, _ = measure(LOGS[name], TIMERS, PROTOCOLS[name].preprocesses)
     whole = found.seconds_total, found.bytes_total, found.rounds_total

@@ -29,7 +29,15 @@ def test_every_party_has_its_own_volume_and_no_other(parties):
     assert all(service["read_only"] and service["cap_drop"] == ["ALL"] for service in services.values())
 
 
-@pytest.mark.parametrize("arguments", [(1,), (6,), (3, "embedded"), (3, "yao"), (4, "replicated-ring")])
+@pytest.mark.parametrize(("protocol", "parties"), [("rep4-ring", 4), ("mascot", 3), ("yao", 2)])
+def test_a_protocol_brings_its_number_of_parties(protocol, parties):
+    services = yaml.safe_load(compose_file(protocol=protocol))["services"]
+    assert sum(name.startswith("party-") for name in services) == parties
+    assert f"--parties {parties} " in services["provision"]["command"]
+    assert services["provision"]["command"].endswith(f":-{protocol}}}")
+
+
+@pytest.mark.parametrize("arguments", [(1,), (6,), (3, "embedded"), (3, "rep4-ring"), (4, "replicated-ring")])
 def test_what_cannot_run_is_refused(arguments):
     with pytest.raises(UserError):
         compose_file(*arguments)

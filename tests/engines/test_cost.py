@@ -47,7 +47,7 @@ def test_about_one_bit_is_sent_per_and(tmp_path, keys, make_records, protocol):
 
 
 # What party 0 sends for an AND in the online phase, in bits. Under shamir a bit is a byte.
-BITS_PER_AND = {"replicated": 1, "shamir": 8, "malicious": 2, "semi": 2, "semi2k": 2, "yao": 256}
+BITS_PER_AND = {"replicated": 1, "rep4": 2, "shamir": 8, "malicious": 2, "semi": 2, "semi2k": 2, "yao": 256}
 
 
 @pytest.mark.parametrize("protocol", [support.on(name) for name in MP_SPDZ_PROTOCOLS])

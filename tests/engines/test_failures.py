@@ -45,7 +45,12 @@ def running(pids):
 
 @pytest.mark.parametrize(
     ("protocol", "byte"),
-    [support.on("mascot", 3), support.on("malicious-rep-ring", 17), support.on("malicious-rep-bin", 27)],
+    [
+        support.on("mascot", 3),
+        support.on("rep4-ring", 9),
+        support.on("malicious-rep-ring", 17),
+        support.on("malicious-rep-bin", 27),
+    ],
 )
 def test_an_altered_key_share_aborts_the_run(tmp_path, keys, make_records, protocol, byte):
     files = deal(keys, PROTOCOLS[protocol].parties[0])

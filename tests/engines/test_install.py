@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import shlex
 import tarfile
 import threading
@@ -12,6 +13,7 @@ import pytest
 
 from harness.engines.mpspdz.install import install
 from harness.engines.mpspdz.installation import Installation
+from harness.formats.shares import deal, write_shares
 from harness.support.errors import UserError
 from tests.support import transcipher
 
@@ -71,6 +73,23 @@ def test_an_installation_is_never_overwritten_and_its_release_is_judged(tmp_path
     arguments = ("install", "--archive", tmp_path / "other.tar.xz", "--sha256", digest)
     assert warning in mp_spdz(*arguments, status=3).stderr
     assert "already exists" in mp_spdz(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("changelog", "found"), [("## 0.4.2\n", "is 0.4.2"), ("## 0.3.10\n", "is 0.3.10"), ("", "unknown version")]
+)
+def test_rep4_is_refused_on_a_release_that_checks_too_little(tmp_path, home, mp_spdz, keys, changelog, found):
+    home.mkdir(parents=True)
+    (home / "compile.py").touch()
+    (home / "rep4-ring-party.x").touch(0o755)
+    (home / "CHANGELOG.md").write_text(changelog)
+    done = mp_spdz("check")
+    assert re.search(r"rep4-ring +refused", done.stdout) and found in done.stderr
+    write_shares(deal(keys, 4), tmp_path / "shares")
+    decrypt = ("decrypt", "-", "--shares", tmp_path / "shares", "--reveal", "--protocol", "rep4-ring")
+    assert "needs MP-SPDZ 0.4.3 or later" in transcipher(*decrypt, env={"MP_SPDZ_HOME": str(home)}, status=2).stderr
+    (home / "CHANGELOG.md").write_text("## 0.4.10\n")
+    assert Installation(home).machine("rep4-ring") == home / "rep4-ring-party.x"
 
 
 def around_the_real_one(machines):

@@ -85,7 +85,9 @@ def reshare(root: Root, spec: SpecFile, out: Out) -> None:
 
 @commands.command()
 def compose(
-    parties: Annotated[int, typer.Option(metavar="N", help="2 to 5. Any number but 3 needs MP-SPDZ.")] = 3,
+    parties: Annotated[
+        int | None, typer.Option(metavar="N", help="2 to 5; by default 3, or what the protocol needs.")
+    ] = None,
     protocol: Annotated[str | None, typer.Option(metavar="P", help="The protocol to use on MP-SPDZ.")] = None,
 ) -> None:
     """Print a Compose file, for use at the top of the source tree."""

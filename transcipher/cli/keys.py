@@ -34,7 +34,7 @@ def keygen(
 @app.command()
 def share(
     key_file: Annotated[Path, typer.Argument(metavar="KEYS")],
-    parties: Annotated[int, typer.Option(metavar="N", help="3 for the embedded engine.")],
+    parties: Annotated[int, typer.Option(metavar="N", help="3 for the embedded engine, 4 for rep4-ring.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets one file per party.")],
     force: Annotated[bool, typer.Option("--force", help="Replace the shares that DIR holds.")] = False,
     allow_insecure: AllowInsecure = False,

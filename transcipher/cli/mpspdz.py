@@ -20,16 +20,24 @@ app.add_typer(commands, name="mp-spdz")
 
 
 def _describe(protocols: "Sequence[Protocol]") -> "list[Protocol]":
-    """Prints what the installation has, and returns those of the protocols that it has a machine for."""
+    """Prints what the installation has, and returns those of the protocols that it may run."""
     from harness.engines.mpspdz.installation import Installation
 
     installation = Installation.find()
-    present = [protocol for protocol in protocols if installation.find_machine(protocol.name)]
+    present, warnings = [], installation.warnings()
     typer.echo(f"MP-SPDZ {installation.version or 'of unknown version'} at {installation.root}")
     for protocol in protocols:
-        state, threat = "available" if protocol in present else "missing", protocol.threat_model(protocol.parties[0])
+        if not installation.find_machine(protocol.name):
+            state = "missing"
+        elif refusal := installation.refusal(protocol.name):
+            state = "refused"
+            warnings.append(refusal)
+        else:
+            state = "available"
+            present.append(protocol)
+        threat = protocol.threat_model(protocol.parties[0])
         typer.echo(f"{protocol.name:20}{state:11}{protocol.party_range + ' parties':16}tolerates {threat}")
-    for warning in installation.warnings():
+    for warning in warnings:
         say(f"warning: {warning}")
     return present
 

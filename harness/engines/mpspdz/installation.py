@@ -23,6 +23,12 @@ _SECURITY_FIXES = [
     ((0, 4, 3), "a party is not bound to one MAC key"),
     ((0, 4, 4), "bugs in commitments and in malicious replicated sharing"),
 ]
+# Protocols that earlier releases have a machine for, which does not catch a cheating party.
+_SOUND_FROM = {"rep4-ring": (0, 4, 3)}
+
+
+def _dotted(release: tuple[int, ...]) -> str:
+    return ".".join(map(str, release))
 
 
 def home() -> Path:
@@ -52,6 +58,9 @@ class Installation:
         found = re.search(NEWEST_RELEASE, self._text(CHANGELOG))
         return found[1] if found else None
 
+    def _is_at_least(self, release: tuple[int, ...]) -> bool:
+        return self.version is not None and tuple(map(int, self.version.split("."))) >= release
+
     @property
     def build_options(self) -> list[str]:
         """The local settings of an installation built from source."""
@@ -68,9 +77,9 @@ class Installation:
         """Why a protocol with checks or oblivious transfer may fall short of its threat model."""
         if self.version is None:
             return ["the version is unknown, so it may lack security fixes"]
-        version, found = tuple(map(int, self.version.split("."))), []
-        if lacking := [what for fixed, what in _SECURITY_FIXES if version < fixed]:
-            newest = ".".join(map(str, _SECURITY_FIXES[-1][0]))
+        found = []
+        if lacking := [what for fixed, what in _SECURITY_FIXES if not self._is_at_least(fixed)]:
+            newest = _dotted(_SECURITY_FIXES[-1][0])
             found.append(f"{self.version} lacks security fixes ({'; '.join(lacking)}); upgrade to {newest} or later")
         if any(re.fullmatch(KOS_SETTING, option) for option in self.build_options):
             found.append("it is built with KOS oblivious transfer, which its makers allow for benchmarks only")
@@ -84,7 +93,19 @@ class Installation:
         candidates = [self.root / built, *sorted(self.root.glob(prebuilt))]
         return next((path for path in candidates if os.access(path, os.X_OK)), None)
 
+    def refusal(self, protocol: str) -> str | None:
+        """Why this release must not run the protocol, even if it has the machine."""
+        if protocol not in _SOUND_FROM or self._is_at_least(_SOUND_FROM[protocol]):
+            return None
+        return (
+            f"{protocol} needs MP-SPDZ {_dotted(_SOUND_FROM[protocol])} or later, as earlier releases do not check "
+            f"enough to catch a cheating party, and {self.root} is {self.version or 'of unknown version'}; "
+            "upgrade it, or use malicious-rep-ring among three parties"
+        )
+
     def machine(self, protocol: str) -> Path:
+        if refusal := self.refusal(protocol):
+            raise UserError(refusal)
         if path := self.find_machine(protocol):
             return path
         raise UserError(f"{self.root} has no {protocol}-party.x; `transcipher mp-spdz check` lists what it has")
