@@ -67,9 +67,14 @@ class Code(IntEnum):
     EMBED = 18  # clear packed bits as elements
     DABIT = 19  # random packed bits that are also shared modulo the prime in `values`
     TWIN = 20  # that other sharing of a DABIT
+    # A word is an element below x^64. See `gadgets.tables`.
+    PUBLIC_WORD = 21  # a clear wire holding a word of the batch in each lane
+    PREPARED = 22  # a random mask, and its tables; `values` has the products that they take, and then their recipe
+    OPEN_WORD = 23  # of words under a PREPARED mask, once earlier work is checked
+    LOOKUP = 24  # the sum of the entries that an opened word selects in the tables of its mask
 
 
-INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN, Code.OPEN_MASKED})
+INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN, Code.OPEN_MASKED, Code.PREPARED, Code.OPEN_WORD})
 
 
 @dataclass(slots=True, eq=False)
@@ -90,7 +95,8 @@ class Op:
 class Circuit:
     def __init__(self, target: Target | None = None) -> None:
         self.target = target or Target()
-        self.field = self.target.cell_degree if self.target.representation == "cells" else 0  # of bits
+        self.field = {"cells": self.target.cell_degree, "tables": 128}.get(self.target.representation, 0)  # of bits
+        self.preparation = 0  # the depth of every PREPARED, once that phase has begun
         self.ops: list[Op] = []
         self.inputs = Inputs()
         self.effects: list[Op] = []  # whatever these do not depend on is never computed
@@ -108,6 +114,11 @@ class Circuit:
         self._floor = self._deepest
         self.phases.append((self._floor, name))
 
+    def begin_preparation(self, name: str) -> None:
+        """A phase of one step, which makes the masks and tables of all later phases."""
+        self.begin_phase(name)
+        self.preparation = self._deepest = self._deepest + 1
+
     def add(self, op: Op, data: Datum | None = None, *, early: bool = False) -> Indices:
         """Append an operation and return its wires. An `early` one does not wait for the current phase."""
         keep_headroom(len(self.ops))
@@ -115,7 +126,9 @@ class Circuit:
             op.source = self.inputs.append(data)
         op.field = op.field or self.field
         op.depth = max([int(self._depth[wires].max()) for wires in op.operands], default=0)
-        if op.code in INTERACTIVE:
+        if op.code is Code.PREPARED:
+            op.depth = self.preparation
+        elif op.code in INTERACTIVE:
             op.depth = max(op.depth, 0 if early else self._floor) + 1
             self._deepest = max(self._deepest, op.depth)
         op.first, end = self._wires, self._wires + op.size

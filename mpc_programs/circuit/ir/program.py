@@ -31,6 +31,10 @@ def pool_of(op: Op) -> Pool:
     return _shared_pool(op.clear, op.lanes, op.field)
 
 
+def _products(op: Op) -> int:
+    return op.lanes * (op.size if op.code is Code.AND else op.values[0] if op.code is Code.PREPARED else 0)
+
+
 class Operand(NamedTuple):
     pool: Pool
     slots: Indices
@@ -102,11 +106,11 @@ class Program:
 
     def and_gates(self, phase: str | None = None) -> int:
         """All products of two secrets, whether bits or field elements."""
-        return sum(i.op.size * i.op.lanes for i in self.instructions(phase) if i.op.code is Code.AND)
+        return sum(_products(op) for op, _, _ in self.instructions(phase))
 
     def multiplications(self, phase: str | None = None) -> int:
         """Those of the `and_gates` that take a triple in a field other than GF(2)."""
-        return sum(op.size * op.lanes for op, _, _ in self.instructions(phase) if op.code is Code.AND and op.field)
+        return sum(_products(op) for op, _, _ in self.instructions(phase) if op.field)
 
     @property
     def fields(self) -> list[int]:
