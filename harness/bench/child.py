@@ -23,6 +23,7 @@ _FUNCTIONS: dict[Measure, tuple[str, str]] = {
     "host": ("firmware", "measure_host"),
     "cost": ("counts", "measure_cost"),
     "table2": ("table2", "measure"),
+    "compare": ("compare", "measure"),
 }
 
 

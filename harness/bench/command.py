@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -21,10 +22,10 @@ from harness.support.errors import EngineError
 _SIMILAR_SIZE = 0.97
 
 
-def _timed(context: Context, arguments: list[str], cache: Path | None = None) -> Row:
+def timed(context: Context, arguments: Sequence[str], variables: Mapping[str, str] | None = None) -> Row:
     """The command's standard output is left in the file `output`."""
     command = [sys.executable, "-I", "-S", stopwatch.__file__, "time", sys.executable, "-P", "-m", "harness"]
-    environment = os.environ | ({"TRANSCIPHER_CACHE": str(cache)} if cache else {})
+    environment = {**os.environ, **(variables or {})}
     with (context.scratch / "output").open("wb") as output:
         done = subprocess.run(
             [*command, *arguments], cwd=context.scratch, env=environment, stdout=output, stderr=subprocess.PIPE
@@ -37,7 +38,7 @@ def _timed(context: Context, arguments: list[str], cache: Path | None = None) ->
     return figures
 
 
-def _write_records(point: Point, keys: KeyFile, path: Path, seed: int) -> float | None:
+def write_records(point: Point, keys: KeyFile, path: Path, seed: int = 0) -> float | None:
     """Returns the seconds that warming the cache took to compile."""
     compiler = workload.Precompiler(point)
     with path.open("w") as file:
@@ -52,7 +53,8 @@ def _decrypt(point: Point, context: Context, records: str, cache: Path | None, *
     revealed = workload.release(point) == "plaintext"
     arguments = ["decrypt", "--reveal", f"--representation={point.representation}"] if revealed else ["verify"]
     arguments += [records, "--shares=shares", f"--protocol={point.protocol}", f"--optimize={point.optimize}"]
-    return _timed(context, [*arguments, f"--timeout={point.timeout}", "--allow-insecure", *options], cache)
+    arguments += [f"--timeout={point.timeout}", "--allow-insecure", *options]
+    return timed(context, arguments, {"TRANSCIPHER_CACHE": str(cache)} if cache else None)
 
 
 def _figures(point: Point, context: Context, cache: Path | None) -> Row:
@@ -65,7 +67,7 @@ def _figures(point: Point, context: Context, cache: Path | None) -> Row:
     return row | {"seconds_compile": stats["seconds"]["compile"], "seconds_online": stats["seconds"]["online"]}
 
 
-def _check_output(point: Point, path: Path) -> None:
+def check_output(point: Point, path: Path) -> None:
     revealed = workload.release(point) == "plaintext"
     with path.open() as file:
         for number, (fields, sent) in enumerate(zip_longest(map(json.loads, file), workload.messages(point)), 1):
@@ -76,10 +78,10 @@ def _check_output(point: Point, path: Path) -> None:
 def measure(point: Point, context: Context) -> list[Row]:
     keys, scratch = workload.fresh_keys(point.scheme, point.devices), context.scratch
     write_shares(deal(keys, point.parties), scratch / "shares")
-    seconds_compile = _write_records(point, keys, scratch / "records", 0)
+    seconds_compile = write_records(point, keys, scratch / "records", 0)
     (seeded := scratch / "seeded").mkdir()
     if point.cache == "similar":
-        _write_records(replace(point, batch=max(1, round(point.batch * _SIMILAR_SIZE))), keys, scratch / "earlier", 1)
+        write_records(replace(point, batch=max(1, round(point.batch * _SIMILAR_SIZE))), keys, scratch / "earlier", 1)
         _decrypt(point, context, "earlier", seeded)
 
     def cache(name: str) -> Path | None:
@@ -89,7 +91,7 @@ def measure(point: Point, context: Context) -> list[Row]:
     row, samples = _figures(point, context, cache("figures")), []
     for number in range(point.repetitions):
         samples.append(_decrypt(point, context, "records", cache(str(number))))
-        _check_output(point, scratch / "output")
+        check_output(point, scratch / "output")
     row |= summarise(samples)
     if point.cache == "warm" and not row["compilations"]:
         row["seconds_compile"] = seconds_compile
@@ -98,4 +100,4 @@ def measure(point: Point, context: Context) -> list[Row]:
 
 def measure_help(point: Point, context: Context) -> list[Row]:
     context.wait_for_turn()
-    return [summarise([_timed(context, ["--help"]) for _ in range(point.repetitions)])]
+    return [summarise([timed(context, ["--help"]) for _ in range(point.repetitions)])]

@@ -13,7 +13,8 @@ from harness.formats.config import Config, read_yaml, validate
 from harness.formats.text import display_name
 from harness.network import PRESETS, Link
 from harness.support.errors import UserError
-from harness.support.names import look_up, quoted
+from harness.support.names import look_up, quoted, suggestion
+from mpc_programs.circuit.ir.graph import Optimization, Representation
 
 T = TypeVar("T")
 
@@ -21,7 +22,19 @@ MOST_POINTS = 5000
 MOST_LENGTHS = 2048  # in one range
 MOST_BATCH_BYTES = 1 << 30
 
-Measure: TypeAlias = Literal["mpc", "command", "help", "device", "host", "cost", "table2"]
+Measure: TypeAlias = Literal["mpc", "command", "help", "device", "host", "cost", "table2", "compare"]
+Task: TypeAlias = Literal["decrypt", "analyze", "encrypt", "engine"]
+Peer: TypeAlias = Literal["baseline", "maestro"]
+Figure: TypeAlias = Literal[
+    "records_per_second",
+    "blocks_per_second",
+    "seconds_latency",
+    "seconds_online",
+    "seconds_total",
+    "bytes_online",
+    "bytes_total",
+    "peak_memory",
+]
 
 _RECORDS = ("scheme", "message_bytes", "ad_bytes")
 _ENGINE = ("batch", "devices", "protocol", "parties", "representation", "optimize", "repetitions")
@@ -33,6 +46,7 @@ KEYS: dict[Measure, tuple[str, ...]] = {
     "host": (*_RECORDS, "repetitions"),
     "cost": (*_RECORDS, "representation", "optimize"),
     "table2": (),
+    "compare": (*_RECORDS, "task", "batch", "devices", "repetitions"),
 }
 _COMMON_KEYS = ("name", "measure", "timeout", "skip_unsupported", "full")
 
@@ -127,6 +141,41 @@ class Hosts(Config):
     hosts: list[HostConfig] = Field(min_length=2, max_length=5)
 
 
+class SideConfig(Config):
+    peer: Peer | None = None  # without one, the side is this code
+    protocol: Name = "embedded"  # for MAESTRO, one of its own
+    representation: Representation = "bits"
+    optimize: Optimization = "gates"
+    blocks: Count | None = None
+    flags: list[Text] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _keys_suit_the_peer(self) -> Self:
+        if self.peer != "maestro":
+            _protocol(self.protocol)
+            if self.blocks:
+                raise ValueError("`blocks` applies to `peer: maestro` only")
+        elif "protocol" not in self.model_fields_set or self.model_fields_set & {"representation", "optimize"}:
+            raise ValueError("`peer: maestro` needs `protocol`, such as gf4-circuit, and also takes blocks and flags")
+        return self
+
+
+class TargetConfig(Config):
+    """A side's figure, or its ratio to another side's. Without a bound it is only reported."""
+
+    figure: Figure
+    of: Name
+    over: Name | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _one_bound(self) -> Self:
+        if None not in (self.at_least, self.at_most):
+            raise ValueError("give `at_least` or `at_most`, not both")
+        return self
+
+
 class Sweep(Config):
     name: Name
     measure: Measure = "mpc"
@@ -144,6 +193,9 @@ class Sweep(Config):
     cache: Axis[Literal["warm", "empty", "similar"]] = Field(["warm"])
     profile: Axis[Literal["fast", "small"]] = Field(["fast"])
     encrypt_only: Axis[bool] = Field([False])
+    task: Axis[Task] = Field(["decrypt"])
+    sides: dict[Name, SideConfig] = Field(default_factory=dict, max_length=10)
+    targets: list[TargetConfig] = Field(default_factory=list)
     repetitions: int = Field(3, ge=1, le=100)
     timeout: float = Field(600, ge=0.01, le=1e6)
     skip_unsupported: bool = False
@@ -151,9 +203,18 @@ class Sweep(Config):
 
     @model_validator(mode="after")
     def _only_keys_that_apply(self) -> Self:
-        accepted = (*_COMMON_KEYS, *KEYS[self.measure])
+        accepted = (*_COMMON_KEYS, *KEYS[self.measure], *("sides", "targets") * (self.measure == "compare"))
         if extra := sorted(self.model_fields_set - set(accepted)):
             raise ValueError(f"{extra[0]} does not apply to `measure: {self.measure}`; use {', '.join(accepted)}")
+        return self
+
+    @model_validator(mode="after")
+    def _targets_name_sides(self) -> Self:
+        if self.measure == "compare" and (not self.sides or "paper" in self.batch):
+            raise ValueError("`measure: compare` needs `sides`, and a number as its `batch`")
+        for name in (name for target in self.targets for name in (target.of, target.over)):
+            if name and name not in self.sides:
+                raise ValueError(f"targets: there is no side {quoted(name)}{suggestion(name, self.sides)}")
         return self
 
 

@@ -2,11 +2,14 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 
 from harness.bench import orders, workload
 from harness.bench.points import Point, Row
-from harness.bench.samples import Context, summarise
+from harness.bench.samples import Context, Sampler, summarise
 from harness.bench.testbed import Testbed, testbed
 from harness.engines.mpspdz.log import preprocessing
 from harness.support.errors import EngineError
@@ -44,7 +47,9 @@ def _sample(
     }
 
 
-def measure(point: Point, context: Context) -> list[Row]:
+@contextmanager
+def prepared(point: Point, context: Context) -> Iterator[tuple[Sampler, Testbed, float | None]]:
+    """With the parties started, and the seconds that compiling took."""
     keys, compiler = workload.fresh_keys(point.scheme, point.devices), workload.Precompiler(point)
     records = []
     for run in workload.runs(point, keys):
@@ -59,8 +64,13 @@ def measure(point: Point, context: Context) -> list[Row]:
             bed, representation=point.representation, optimize=point.optimize, allow_insecure=True, measure=True
         ) as parties,
     ):
+        yield partial(_sample, point, bed, parties, records, expected, context), bed, compiler.seconds
+
+
+def measure(point: Point, context: Context) -> list[Row]:
+    with prepared(point, context) as (sample, bed, seconds_compile):
         context.wait_for_turn()
         observed = bed.probe()
-        row = summarise([_sample(point, bed, parties, records, expected, context) for _ in range(point.repetitions)])
-    row |= {"records_per_second": point.batch / row["seconds_latency"], "seconds_compile": compiler.seconds}
+        row = summarise([sample() for _ in range(point.repetitions)])
+    row |= {"records_per_second": point.batch / row["seconds_latency"], "seconds_compile": seconds_compile}
     return [row | observed._asdict()]

@@ -1,6 +1,7 @@
 """What a benchmark asks of a party's process, on this machine or another. It imports little, as the parties must."""
 
 import contextlib
+import os
 import re
 import socket
 import subprocess
@@ -22,12 +23,16 @@ def nothing(_: Worker) -> None:
     return None
 
 
-def peak_memory(_: Worker) -> int | None:
-    """Of this process alone. `getrusage` would also count what its parent held when it was started."""
+def peak_memory_of(process: int) -> int | None:
+    """Of that process alone. `getrusage` would also count what its parent held when it was started."""
     with contextlib.suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text()):
+        if found := re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text()):
             return 1024 * int(found[1])
     return None
+
+
+def peak_memory(_: Worker) -> int | None:
+    return peak_memory_of(os.getpid())
 
 
 def start_relay(worker: Worker, to: Address, link: Link) -> Address:

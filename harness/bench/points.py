@@ -8,7 +8,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from harness.bench.config import KEYS, MOST_BATCH_BYTES, MOST_POINTS, BenchConfig, HostConfig, Measure, Sweep
+from harness.bench.config import (
+    KEYS,
+    MOST_BATCH_BYTES,
+    MOST_POINTS,
+    BenchConfig,
+    HostConfig,
+    Measure,
+    Peer,
+    Sweep,
+    Task,
+)
 from harness.bench.published import paper_batch
 from harness.device.sources import firmware_scheme, firmware_schemes
 from harness.engines.protocols import PROTOCOLS
@@ -27,6 +37,7 @@ Row: TypeAlias = dict[str, Any]
 Emulator: TypeAlias = Literal["relay", "netem"]
 
 OPENSSL_CMAC = "openssl-cmac-aes-128"  # a baseline for `measure: host`
+AES_GCM = "aes-128-gcm"  # the scheme whose cipher MAESTRO computes
 PLUGIN_FACTS = ("kind", "security_bits", "insecure")  # fields of a scheme, and columns of the results
 
 # Values of these keys share one point, and give a row each.
@@ -91,6 +102,11 @@ class Point:
         return "protocol" in KEYS[self.measure]
 
     @property
+    def parts(self) -> Sequence["Point"]:
+        """The points whose engines and tools it needs."""
+        return [self]
+
+    @property
     def target(self) -> Target:
         if self.uses_engine:
             return PROTOCOLS[self.protocol].target(self.representation, self.optimize)
@@ -132,6 +148,32 @@ class Point:
             if (value := getattr(self, key)) != getattr(plain, key):
                 words.append(f"{key}={value}")
         return " ".join([f"{self.sweep}:", self.measure, *filter(None, words)])
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    point: Point  # its work, and unless it is MAESTRO its engine
+    peer: Peer | None
+    flags: tuple[str, ...]
+    maestro_protocol: str | None = None
+    blocks: int | None = None  # AES calls in a run, if the scheme is AES-GCM
+
+
+@dataclass(frozen=True)
+class Comparison(Point):
+    """Several sides do one task in turns, and give a row each."""
+
+    task: Task = "decrypt"
+    sides: tuple[Side, ...] = ()
+
+    @property
+    def parts(self) -> Sequence[Point]:
+        return [side.point for side in self.sides if side.peer != "maestro"]
+
+    def __str__(self) -> str:
+        names = ", ".join(side.name for side in self.sides)
+        return f"{self.sweep}: {self.task} {self.scheme} {self.message_bytes} B x{self.batch} by {names}"
 
 
 class _Refused(Exception):
@@ -198,6 +240,34 @@ def _check(point: Point) -> None:
             _refusing(key, scheme.check_lengths, scheme.nonce_bytes, point.ad_bytes, length)
 
 
+def _with_sides(point: Comparison, sweep: Sweep) -> Comparison:
+    point = replace(point, devices=min(point.devices, point.batch))
+    if SCHEMES[point.scheme].kind != "aead":
+        raise _Refused("scheme", f"{point.scheme} is a MAC, and comparisons are of AEADs")
+    if point.task in ("analyze", "encrypt"):
+        point = replace(point, message_bytes=4, ad_bytes=4)  # a reading and its time
+    work = {key: getattr(point, key) for key in KEYS["compare"] if key != "task"}
+    plain = Point(point.sweep, point.timeout, "mpc" if point.task == "engine" else "command", **work)
+    calls = math.ceil(point.message_bytes / 16) + 1  # one of them masks the tag
+    blocks = point.batch * calls if point.scheme == AES_GCM else None
+    sides = []
+    for name, side in sweep.sides.items():
+        if side.peer == "maestro":
+            if not blocks:
+                raise _Refused("sides", f"MAESTRO computes AES, so it is compared with {AES_GCM} only")
+            most = min(blocks, side.blocks or blocks)
+            sides.append(Side(name, plain, side.peer, tuple(side.flags), side.protocol, most))
+            continue
+        if point.task == "engine" and (side.peer or side.flags):
+            raise _Refused("sides", "`task: engine` runs no command, so it takes no baseline and no flags")
+        if point.task in ("analyze", "encrypt") and side.representation != "bits":
+            raise _Refused("sides", f"`{point.task}` takes no representation")
+        engine = side.model_dump(include={"protocol", "representation", "optimize"})
+        own = replace(plain, parties=PROTOCOLS[side.protocol].parties[0], **engine)
+        sides.append(Side(name, own, side.peer, tuple(side.flags), blocks=blocks))
+    return replace(point, sides=tuple(sides))
+
+
 def _expand(config: BenchConfig, sweep: Sweep, emulator: Emulator, allow_insecure: bool, room: int) -> Iterator[Point]:
     axes: dict[str, Sequence[Any]] = {key: getattr(sweep, key) for key in KEYS[sweep.measure]}
     networks = _networks(config, emulator)
@@ -214,7 +284,8 @@ def _expand(config: BenchConfig, sweep: Sweep, emulator: Emulator, allow_insecur
     for values in itertools.product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
         wanted_batch = chosen.pop("batch", 1)
-        point = Point(sweep.name, sweep.timeout, sweep.measure, series=series, **chosen)
+        kind = Comparison if sweep.measure == "compare" else Point
+        point = kind(sweep.name, sweep.timeout, sweep.measure, series=series, **chosen)
         if point.uses_engine:
             parties = point.parties or PROTOCOLS[point.protocol].parties[0]
             like = point.scheme, point.message_bytes, parties, point.network.default.rtt_ms
@@ -222,7 +293,10 @@ def _expand(config: BenchConfig, sweep: Sweep, emulator: Emulator, allow_insecur
             hosts = tuple(config.hosts[:parties]) if point.measure == "mpc" else ()
             point = replace(point, parties=parties, batch=batch, devices=min(point.devices, batch), hosts=hosts)
         try:
-            _check(point)
+            if isinstance(point, Comparison):
+                point = _with_sides(replace(point, batch=wanted_batch), sweep)
+            for part in point.parts:
+                _check(part)
         except _Refused:
             if not sweep.skip_unsupported:
                 raise

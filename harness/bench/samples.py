@@ -4,8 +4,11 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from harness.bench.points import Row
+
+Sampler: TypeAlias = Callable[[], Row]  # does one timed run, checks its output, and returns its figures
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
+from harness.bench import peers
 from harness.bench.points import Row
 from harness.bench.runner import Outcome
 from harness.engines.mpspdz.installation import home
@@ -22,6 +23,7 @@ from harness.support.names import quoted
 
 RESULTS, MANIFEST, LOGS = "results.csv", "manifest.json", "logs"
 VERSION = 1
+NO_FAILURE = ("ok", "skipped")  # statuses; a side of a comparison is skipped if its peer is not installed
 
 _FORMULA_STARTS = tuple("=+-@\t\r'")
 # Cached bytecode names the checkout and the MP-SPDZ that compiled it, which need not be those in use.
@@ -51,6 +53,9 @@ def without_paths(text: str) -> str:
         tempfile.gettempdir(): "$TMPDIR",
         str(Path.home()): "~",
     }
+    for peer, variable in peers.VARIABLES.items():
+        if path := peers.location(peer):
+            text = re.sub(rf"(?<![\w/]){re.escape(str(path))}(?![\w-])", f"${variable}", text)
     for place in sorted(places, key=len, reverse=True):
         text = re.sub(rf"(?<![\w/]){re.escape(place)}(?=/)", places[place], text)
     return _OTHER_COMPILER.sub("$MP_SPDZ_HOME", _OTHER_SOURCE.sub("$TRANSCIPHER", text))
@@ -118,7 +123,9 @@ class Store:
         self._rows = read_cells(directory / RESULTS) if (directory / RESULTS).exists() else []
 
     def statuses(self) -> dict[str, str]:
-        return {row["point"]: row["status"] for row in self._rows}
+        """Of each point: the worst among its rows."""
+        rows = sorted(self._rows, key=lambda row: (row["status"] not in NO_FAILURE, row["status"] != "ok"))
+        return {row["point"]: row["status"] for row in rows}
 
     def begin(self, config: Row, run: Row) -> None:
         self._manifest["runs"].append(run)
@@ -126,16 +133,18 @@ class Store:
         write_whole(self._directory / MANIFEST, json.dumps(self._manifest, indent=1) + "\n")
 
     def add(self, outcome: Outcome) -> None:
-        """The rows replace any that the point had."""
+        """The rows replace any that the point had. A row may bring a status and an error of its own."""
         identifier = outcome.point.identifier
         log = self._directory / LOGS / f"{identifier}.log"
         log.unlink(missing_ok=True)
         if text := outcome.log + ("" if outcome.status == "ok" else f"{outcome.status}: {outcome.error}\n"):
             log.parent.mkdir(exist_ok=True)
             write_whole(log, f"{outcome.point}\n{without_paths(text)}")
-        error, commit = " ".join(without_paths(outcome.error).split()), self._manifest["runs"][-1]["machine"]["commit"]
-        ending = dict(zip(_LAST, (outcome.status, error[:500], commit), strict=True))
-        rows = [outcome.point.parameters() | figures | ending for figures in outcome.rows or [{}]]
+        commit = self._manifest["runs"][-1]["machine"]["commit"]
+        ending = dict(zip(_LAST, (outcome.status, outcome.error, commit), strict=True))
+        rows = [outcome.point.parameters() | ending | figures for figures in outcome.rows or [{}]]
+        for row in rows:
+            row["error"] = " ".join(without_paths(row["error"]).split())[:500]
         self._rows = [row for row in self._rows if row["point"] != identifier]
         self._rows += [{name: as_cell(value) for name, value in row.items()} for row in rows]
         write_cells(self._directory / RESULTS, self._rows)

@@ -2,7 +2,19 @@
 
 from pathlib import Path
 
-from harness.report import advice, claims, device, macs, network, overview, paper, plugins, protocols, targets
+from harness.report import (
+    advice,
+    claims,
+    comparisons,
+    device,
+    macs,
+    network,
+    overview,
+    paper,
+    plugins,
+    protocols,
+    targets,
+)
 from harness.report.data import load
 from harness.report.document import Document
 
@@ -21,6 +33,7 @@ def write_report(directory: Path) -> Path:
         device.section,
         macs.section,
         targets.section,
+        comparisons.section,
         overview.measurements,
         advice.section,
     ):

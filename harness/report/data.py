@@ -22,14 +22,15 @@ Record: TypeAlias = dict[Any, Any]
 
 _TEXTS = (
     "config point sweep measure scheme protocol threat_model representation optimize network emulator cache profile "
-    "encrypt_only compiler backend primitive status error commit plugin kind insecure"
+    "encrypt_only compiler backend primitive status error commit plugin kind insecure task side peer "
+    "maestro_protocol flags kernel"
 )
 _TIMES = "seconds_online seconds_offline seconds_total seconds_latency seconds_compile seconds_call"
 _NUMBERS = (
     "message_bytes ad_bytes batch devices parties lengths repetitions hosts set_rtt_ms set_jitter_ms set_mbit_per_s "
     "rtt_ms mbit_per_s and_gates setup_gates depth triples rounds_online rounds_offline rounds_total bytes_keys "
     "bytes_online bytes_offline bytes_total bytes_online_busiest peak_memory records_per_second compilations cycles "
-    "setup_cycles flash_bytes ram_bytes stack_bytes paper_and_gates paper_depth security_bits"
+    "setup_cycles flash_bytes ram_bytes stack_bytes paper_and_gates paper_depth security_bits blocks blocks_per_second"
 )
 
 

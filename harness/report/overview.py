@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from harness.bench.store import RESULTS, run_machines
+from harness.bench.store import NO_FAILURE, RESULTS, run_machines
 from harness.report import plots
 from harness.report.data import Record, Results, records, where
 from harness.report.document import Document, escaped, listed, number, spread
 
 
-def _machine(found: Record) -> str:
+def hardware(found: Record) -> str:
     memory = number(found["memory_bytes"] / 2**30)
     return f"{found['processor']}, {found['cores']} cores, {memory} GiB, {found['system']}, Python {found['python']}"
 
@@ -29,14 +29,15 @@ def fewest_cores(results: Results) -> int:
     return min((machine["cores"] for machine in _machines(results)), default=0)
 
 
+def build_name(build: Record) -> str:
+    kos = any("KOS" in warning for warning in build["warnings"])
+    return f"MP-SPDZ {build['version'] or 'of unknown version'}" + " with KOS oblivious transfer" * kos
+
+
 def engine_note(results: Results) -> str:
-    """For the title of every figure and table that has figures from MP-SPDZ."""
-    builds = [machine["mp_spdz"] for machine in _machines(results) if machine["mp_spdz"]]
-    return listed(
-        f"MP-SPDZ {build['version'] or 'of unknown version'}"
-        + " with KOS oblivious transfer" * any("KOS" in warning for warning in build["warnings"])
-        for build in builds
-    )
+    """For the title of every figure and table that has figures from MP-SPDZ. Comparisons name their own."""
+    places = set(results.everything[results.everything["measure"] != "compare"]["config"])
+    return listed(build_name(on["mp_spdz"]) for place, _, on in _uses(results) if on["mp_spdz"] and place in places)
 
 
 def engines_of(results: Results, protocols: list[str]) -> str:
@@ -54,20 +55,23 @@ def _hardware(results: Results) -> list[str]:
     runs: dict[str, list[str]] = {}
     for place, run, machine in _uses(results):
         commit = run["machine"].get("commit") or "unknown"
-        runs.setdefault(f"Hardware: {_machine(machine)}.", []).append(f"{place} at commit {commit}")
+        runs.setdefault(f"Hardware: {hardware(machine)}.", []).append(f"{place} at commit {commit}")
     return _by_use(runs, "machine")
 
 
 def _builds(results: Results) -> list[str]:
-    engine = engine_note(results)
     sweeps: dict[str, list[str]] = {}
     for place, run, machine in _uses(results):
         if build := machine["mp_spdz"]:
             options = f" Build options: {'; '.join(build['build_options'])}." * bool(build["build_options"])
             warnings = "".join(f" Note that {warning}." for warning in build["warnings"])
-            note = f"Engine: {engine}.{options}{warnings}"
+            note = f"Engine: {build_name(build)}.{options}{warnings}"
             sweeps.setdefault(note, []).extend(f"{place}/{name}" for name in run.get("sweeps", []))
     return _by_use(sweeps, "build")
+
+
+def remarks(manifest: Record) -> list[str]:
+    return list(dict.fromkeys(str(run["note"]) for run in manifest["runs"] if run.get("note")))
 
 
 def setting(results: Results, document: Document) -> None:
@@ -77,9 +81,10 @@ def setting(results: Results, document: Document) -> None:
     for place, manifest in results.manifests.items():
         rows = where(results.everything, config=place).drop_duplicates("point")
         commits = listed(commit for commit in rows["commit"] if commit) or "unknown"
+        description = manifest.get("config", {}).get("description") or ""
         entries.append(
             f"- [{escaped(manifest['name'])}]({quote(f'{place}/{RESULTS}')}): {len(rows)} points, "
-            f"commit {escaped(commits)}. {escaped(manifest.get('config', {}).get('description') or '')}".rstrip()
+            f"commit {escaped(commits)}. {escaped(' '.join([description, *remarks(manifest)]))}".rstrip()
         )
     document.text("\n".join(entries))
     notes, engine = _hardware(results), results.of("mpc")
@@ -95,7 +100,7 @@ def setting(results: Results, document: Document) -> None:
             "A dash is a figure that was not measured, or that the protocol does not report."
         )
     document.text("\n".join(f"- {note}" for note in dict.fromkeys(notes)))
-    failed = results.everything[results.everything["status"] != "ok"]
+    failed = results.everything[~results.everything["status"].isin(NO_FAILURE)]
     if len(failed):
         document.heading("Points that failed")
         columns = ["config", "sweep", "scheme", "protocol", "message_bytes", "status", "error"]
@@ -104,7 +109,7 @@ def setting(results: Results, document: Document) -> None:
 
 def variant(row: Record) -> str:
     """The protocol, with whatever is not at its default."""
-    words = [row["protocol"], *["cells"] * (row["representation"] == "cells")]
+    words = [row["protocol"], *[row["representation"]] * (row["representation"] not in ("", "bits"))]
     words += ["--optimize rounds"] * (row["optimize"] == "rounds") + ["over SSH"] * (row["hosts"] > 0)
     return " ".join(words)
 

@@ -31,6 +31,8 @@ def bench(
     hosts: Annotated[Path | None, typer.Option(metavar="FILE", help="Run the parties there, over SSH.")] = None,
     emulator: Annotated[Emulator, typer.Option(help="What slows the network down.")] = Emulator.relay,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed points again.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Run the points again, and replace their results.")] = False,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="A remark on the set-up, for the report.")] = None,
     allow_insecure: AllowInsecure = False,
 ) -> None:
     """Run or resume a benchmark sweep. It writes results.csv, logs and a manifest."""
@@ -39,6 +41,9 @@ def bench(
     from harness.bench.sweep import listing, sweep
     from harness.formats.shipped import BENCHMARKS, locate
     from harness.formats.text import display_name
+
+    def keep(status: str) -> bool:
+        return not again and (status == "ok" or not retry_failed)
 
     path = locate(config, BENCHMARKS)
     loaded = load(path, full=full, settings=settings or (), hosts=hosts)
@@ -49,7 +54,7 @@ def bench(
         say(f"{len(points)} points")
     elif out is None:
         raise UserError("pass --out DIR, or --dry-run")
-    elif failed := sweep(loaded, points, out, retry_failed, say):
+    elif failed := sweep(loaded, points, out, keep, say, note):
         raise EngineError(f"{failed} of {len(points)} points failed; see {out}, and --retry-failed to run them again")
 
 
