@@ -20,10 +20,13 @@ sweeps:
     batch: 20000
     sides:
       <<: *with-the-baseline
-      MAESTRO: {peer: maestro, protocol: gf4-circuit, blocks: 100000}  # its fastest
+      # Its lut256 protocols are several times slower than these.
+      MAESTRO gf4: {peer: maestro, protocol: gf4-circuit, blocks: 250000}
+      MAESTRO chida: {peer: maestro, protocol: chida, blocks: 100000}
+      MAESTRO lut16: {peer: maestro, protocol: lut16, blocks: 100000}
     targets:
       - {figure: blocks_per_second, of: current, over: baseline, at_least: 2.7}
-      - {figure: blocks_per_second, of: current, over: MAESTRO, at_least: 2}
+      - {figure: blocks_per_second, of: current, over: [MAESTRO gf4, MAESTRO chida, MAESTRO lut16], at_least: 2}
       - *small
 
   - name: one-record
@@ -56,9 +59,11 @@ sweeps:
     batch: 4000
     sides:
       malicious-rep-ring: {protocol: malicious-rep-ring}
-      MAESTRO: {peer: maestro, protocol: mal-gf4-circuit-opt, blocks: 50000}  # its fastest
+      MAESTRO gf4: {peer: maestro, protocol: mal-gf4-circuit-opt, blocks: 31250}
+      MAESTRO chida: {peer: maestro, protocol: mal-chida-rec-check, blocks: 25000}
+      MAESTRO lut16: {peer: maestro, protocol: mal-lut16-ohv, blocks: 31250}
     targets:
-      - {figure: blocks_per_second, of: malicious-rep-ring, over: MAESTRO}
+      - {figure: blocks_per_second, of: malicious-rep-ring, over: [MAESTRO gf4, MAESTRO chida, MAESTRO lut16]}
       - {figure: peak_memory, of: malicious-rep-ring, at_most: 1_500_000_000}
 
   - name: mascot

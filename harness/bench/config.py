@@ -161,11 +161,11 @@ class SideConfig(Config):
 
 
 class TargetConfig(Config):
-    """A side's figure, or its ratio to another side's. Without a bound it is only reported."""
+    """A side's figure, or its ratio to the best of some other sides'. Without a bound it is only reported."""
 
     figure: Figure
     of: Name
-    over: Name | None = None
+    over: Annotated[list[Name], BeforeValidator(_listed)] = Field(default_factory=list)
     at_least: float | None = None
     at_most: float | None = None
 
@@ -212,8 +212,8 @@ class Sweep(Config):
     def _targets_name_sides(self) -> Self:
         if self.measure == "compare" and (not self.sides or "paper" in self.batch):
             raise ValueError("`measure: compare` needs `sides`, and a number as its `batch`")
-        for name in (name for target in self.targets for name in (target.of, target.over)):
-            if name and name not in self.sides:
+        for name in (name for target in self.targets for name in (target.of, *target.over)):
+            if name not in self.sides:
                 raise ValueError(f"targets: there is no side {quoted(name)}{suggestion(name, self.sides)}")
         return self
 

@@ -46,10 +46,13 @@ def _judged(target: TargetConfig, rows: Frame) -> list[str]:
     """What it is, its bound, the figure reached, and the verdict."""
     name, scale, unit = _FIGURES[target.figure]
     what, reached = f"{name}: {target.of}", value(rows, target.figure, side=target.of)
-    sides = where(rows, side=[target.of, target.over or "", ""])  # a point that failed as a whole names no side
+    sides = where(rows, side=[target.of, *target.over, ""])  # a point that failed as a whole names no side
     if target.over:
-        what += f" over {target.over}" + ", under another threat model" * (sides["threat_model"].nunique() > 1)
-        reached, scale, unit = ratio(reached, value(rows, target.figure, side=target.over)), 1, "x"
+        others = where(rows, side=target.over)[target.figure]
+        best = others.max(skipna=False) if target.figure.endswith("_per_second") else others.min(skipna=False)
+        what += f" over {'the best of ' * (len(target.over) > 1)}{listed(target.over)}"
+        what += ", under another threat model" * (sides["threat_model"].nunique() > 1)
+        reached, scale, unit = ratio(reached, float(best)), 1, "x"
     wanted = target.at_most if target.at_least is None else target.at_least
     bound, verdict = MISSING, "no target"
     if wanted is not None:

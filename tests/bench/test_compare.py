@@ -122,16 +122,17 @@ def test_a_wrong_result_from_analyze_is_noticed(tmp_path):
 def test_each_figure_is_judged_by_its_bound(tmp_path):
     row = {"measure": "compare", "point": "p", "task": "decrypt", "batch": 1, "message_bytes": 8, "ad_bytes": 0}
     new = row | {"side": "new", "threat_model": "1 of 4", "records_per_second": 50, "peak_memory": 5e8}
-    write_results(tmp_path, [new, row | {"side": "old", "threat_model": "1 of 3", "records_per_second": 10}])
+    old = row | {"side": "old", "threat_model": "1 of 3", "records_per_second": 10}
+    write_results(tmp_path, [new, old, old | {"side": "other", "records_per_second": 20}])
     speed = {"figure": "records_per_second", "of": "new", "over": "old"}
-    targets = [speed | {"at_least": 5}, speed | {"at_least": 6}, {"figure": "peak_memory", "of": "new", "at_most": 4e8}]
-    sweep = {"name": "s", "measure": "compare", "sides": {"new": {}, "old": {}}}
-    sweep["targets"] = [*targets, {"figure": "peak_memory", "of": "old", "at_most": 4e8}]
+    targets = [speed | {"at_least": 5}, speed | {"over": ["old", "other"], "at_least": 5}]
+    sweep = {"name": "s", "measure": "compare", "sides": {"new": {}, "old": {}, "other": {}}}
+    sweep["targets"] = targets + [{"figure": "peak_memory", "of": side, "at_most": 4e8} for side in ("new", "old")]
     manifest = tmp_path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"config": {"sweeps": [sweep]}}))
     assert verdicts(tmp_path) == [
         ["records/s: new over old, under another threat model", "at least 5x", "5.00x", "met"],
-        ["records/s: new over old, under another threat model", "at least 6x", "5.00x", "MISSED"],
+        ["records/s: new over the best of old and other, under another threat model", "at least 5x", "2.50x", "MISSED"],
         ["memory: new", "at most 400 MB", "500 MB", "MISSED"],
         ["memory: old", "at most 400 MB", "\N{EN DASH}", "not measured"],
     ]
