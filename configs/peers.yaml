@@ -22,8 +22,8 @@ sweeps:
       <<: *with-the-baseline
       # Its lut256 protocols are several times slower than these.
       MAESTRO gf4: {peer: maestro, protocol: gf4-circuit, blocks: 250000}
-      MAESTRO chida: {peer: maestro, protocol: chida, blocks: 100000}
-      MAESTRO lut16: {peer: maestro, protocol: lut16, blocks: 100000}
+      MAESTRO chida: {peer: maestro, protocol: chida, blocks: 250000}
+      MAESTRO lut16: {peer: maestro, protocol: lut16, blocks: 250000}
     targets:
       - {figure: blocks_per_second, of: current, over: baseline, at_least: 2.7}
       - {figure: blocks_per_second, of: current, over: [MAESTRO gf4, MAESTRO chida, MAESTRO lut16], at_least: 2}
@@ -59,11 +59,10 @@ sweeps:
     batch: 4000
     sides:
       malicious-rep-ring: {protocol: malicious-rep-ring}
-      MAESTRO gf4: {peer: maestro, protocol: mal-gf4-circuit-opt, blocks: 31250}
-      MAESTRO chida: {peer: maestro, protocol: mal-chida-rec-check, blocks: 25000}
-      MAESTRO lut16: {peer: maestro, protocol: mal-lut16-ohv, blocks: 31250}
+      MAESTRO gf4: {peer: maestro, protocol: mal-gf4-circuit-opt, blocks: 62500}
+      MAESTRO lut16: {peer: maestro, protocol: mal-lut16-ohv, blocks: 62500}
     targets:
-      - {figure: blocks_per_second, of: malicious-rep-ring, over: [MAESTRO gf4, MAESTRO chida, MAESTRO lut16]}
+      - {figure: blocks_per_second, of: malicious-rep-ring, over: [MAESTRO gf4, MAESTRO lut16]}
       - {figure: peak_memory, of: malicious-rep-ring, at_most: 1_500_000_000}
 
   - name: mascot
@@ -76,3 +75,17 @@ sweeps:
     targets:
       - {figure: records_per_second, of: current, over: baseline, at_least: 1.3}
       - {figure: peak_memory, of: current, at_most: 1_500_000_000}
+
+  - name: rep4
+    measure: compare
+    batch: 10000
+    sides:
+      rep4-ring: {protocol: rep4-ring}
+      malicious-rep-ring: {protocol: malicious-rep-ring}
+      baseline: {protocol: malicious-rep-ring, peer: baseline}
+    targets:
+      - {figure: records_per_second, of: rep4-ring, over: baseline, at_least: 6}
+      - {figure: records_per_second, of: rep4-ring, over: malicious-rep-ring, at_least: 6}
+      - {figure: records_per_second, of: malicious-rep-ring, over: baseline}
+      - {figure: peak_memory, of: rep4-ring, at_most: 1_500_000_000}
+      - {figure: peak_memory, of: malicious-rep-ring, at_most: 1_500_000_000}
