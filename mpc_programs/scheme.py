@@ -11,7 +11,7 @@ from mpc_programs.modes import Aead, Mac
 
 LONGEST = 2**32 - 1  # the project's cap, where a scheme has no lower limit
 _KEY_BYTES = range(8, 65)  # the key check is weaker for each further 6 bytes
-_COUNTER_BYTES = 6  # of the nonces that the host chooses
+COUNTER_BYTES = 6  # of the nonces that the host chooses
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,8 @@ class Scheme:
             raise ValueError(f"the sizes of {self.name} must be whole numbers, and it needs a tag")
         if self.key_bytes not in _KEY_BYTES:
             raise ValueError(f"a key has {_KEY_BYTES[0]} to {_KEY_BYTES[-1]} bytes, unlike that of {self.name}")
-        if 0 < self.nonce_bytes < _COUNTER_BYTES:
-            raise ValueError(f"the last nonce size of {self.name} must be 0, or {_COUNTER_BYTES} or more for a counter")
+        if 0 < self.nonce_bytes < COUNTER_BYTES:
+            raise ValueError(f"the last nonce size of {self.name} must be 0, or {COUNTER_BYTES} or more for a counter")
 
     def check_representation(self, representation: Representation) -> None:
         if representation == "cells" and not self.mode.cell_degree:

@@ -92,13 +92,13 @@ class Demo:
         on_host, hardware = encrypt(messages, self._keys), list[str]()
         try:
             chunks = protect(messages, self._keys, "aead", lambda *_: None, on="m4", introduce=hardware.append)
-            done = [each for chunk in chunks for each in chunk]
+            done = list(chunks)
         except UserError as error:
             self.tell(f"   On the host, because the emulated Cortex-M4 is not available: {error}")
             return on_host
-        cycles = statistics.fmean(figures.get("cycles", 0) for _, figures in done)
+        cycles = statistics.fmean(count or 0 for chunk in done for count in chunk.figures.get("cycles", [0]))
         self.tell(f"   {hardware[0]}: {cycles:,.0f} cycles a reading")
-        records = [line.record for line, _ in done if line.record]
+        records = [record for chunk in done for record in chunk.lines.batch]
         self._check("the firmware's records equal the host's", records == on_host)
         return records
 

@@ -8,12 +8,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+import numpy as np
 from pydantic import Field as Constraints
 from pydantic import field_serializer, field_validator
 
 from harness.formats.config import Config
 from harness.support.names import quoted
 from mpc_programs.analysis.quantities import Column
+from mpc_programs.circuit.ir.packing import ByteMatrix, Flags, Indices
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
 
@@ -81,6 +83,17 @@ class Field(Config):
         if stored.denominator != 1:
             raise ValueError(f"{self.name}: {value} is not a multiple of its scale, {self.scale:f}")
         return stored.numerator.to_bytes(column.bits // 8, "little", signed=column.signed)
+
+    def pack_all(self, units: Indices, exponent: int) -> tuple[ByteMatrix, Flags]:
+        """Packs the values `units * 10**exponent`, and says which of the rows hold one. `pack` decides on the rest."""
+        column, ratio = self.column, Fraction(10) ** exponent / self.step
+        if max(ratio.numerator, ratio.denominator) >> 63:
+            return np.zeros((len(units), column.bits // 8), np.uint8), units == 0
+        steps, rest = np.divmod(units, ratio.denominator)
+        fits = (rest == 0) & (-(-column.lowest // ratio.numerator) <= steps)
+        fits &= steps <= column.highest // ratio.numerator
+        stored = (steps * fits * ratio.numerator).astype("<i8")
+        return stored[:, None].view(np.uint8)[:, : column.bits // 8], fits
 
 
 class Packing(Config):

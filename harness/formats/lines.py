@@ -1,6 +1,6 @@
 """Stretches of an input, with their records in columns, and how they are cut into runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import merge
 from operator import attrgetter
@@ -55,7 +55,11 @@ class Lines:
 
     def checked(self, check: Callable[[Record], object]) -> "Lines":
         """With the records rejected that `check` refuses, as in `Batch.refusals`."""
-        if not (reasons := self.batch.refusals(check)):
+        return self.refusing(self.batch.refusals(check))
+
+    def refusing(self, reasons: Mapping[int, str]) -> "Lines":
+        """With the records at these positions of the batch rejected."""
+        if not reasons:
             return self
         refused = [Line(int(self.numbers[at]), self.batch.devices[at], None, why) for at, why in reasons.items()]
         kept = np.delete(np.arange(len(self.batch)), list(reasons))

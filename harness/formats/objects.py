@@ -4,8 +4,8 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
-from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeGuard
+from itertools import chain, compress, groupby, islice
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -13,21 +13,24 @@ from harness.formats.jsonl import Entry, Fields
 from harness.formats.readings_cells import Exact, tidy
 from harness.formats.records import record_fields
 from harness.support.errors import UserError
+from mpc_programs.circuit.ir.packing import Indices
 from mpc_programs.pipeline.records import Record
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 _BYTES = bytes, bytearray, memoryview
 _ROWS = 1 << 14  # that are held at once
+
+_Columns: TypeAlias = dict[Any, list[str]]  # equally long, by name
 
 
 def _is_frame(thing: object) -> TypeGuard["DataFrame"]:
     return "pandas" in sys.modules and isinstance(thing, sys.modules["pandas"].DataFrame)
 
 
-def _rows_of(frame: "DataFrame") -> Iterator[dict[str, Any]]:
-    """A missing value is None. An index counts as columns if it has names, or holds the only times."""
+def _flat(frame: "DataFrame") -> "DataFrame":
+    """With texts as the names of its columns. An index counts as columns if it has names, or holds the only times."""
     if frame.index.inferred_type in ("datetime64", "datetime", "date", "period"):
         from harness.formats.readings import TIME_NAMES, column_keys
 
@@ -38,22 +41,31 @@ def _rows_of(frame: "DataFrame") -> Iterator[dict[str, Any]]:
     names = list(map(str, frame.columns))
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"the frame has two columns called {twice[0]}")
-    columns = [zip(column.array, column.isna(), strict=True) for _, column in frame.items()]
-    for row in zip(*columns, strict=True):
-        yield {name: None if missing else value for name, (value, missing) in zip(names, row, strict=True)}
+    return frame.set_axis(names, axis=1)
+
+
+def _values(column: "Series[Any]") -> Iterator[Any]:
+    """A missing value is None."""
+    return (None if missing else value for value, missing in zip(column.array, column.isna(), strict=True))
+
+
+def _parts(source: object) -> Iterator["Record | Mapping[str, Any] | DataFrame"]:
+    if isinstance(source, Record | Mapping) or _is_frame(source) or not isinstance(source, Iterable):
+        source = [source]
+    for part in source:
+        if not (isinstance(part, Record | Mapping) or _is_frame(part)):
+            raise UserError(f"expected a file's name, or frames, dicts or records, but found {type(part).__name__}")
+        yield part
 
 
 def items(source: object) -> Iterator[Record | Mapping[str, Any]]:
     """One for each record, mapping, or row of a frame."""
-    if isinstance(source, Record | Mapping) or _is_frame(source) or not isinstance(source, Iterable):
-        source = [source]
-    for item in source:
-        if isinstance(item, Record | Mapping):
-            yield item
-        elif _is_frame(item):
-            yield from _rows_of(item)
+    for part in _parts(source):
+        if isinstance(part, Record | Mapping):
+            yield part
         else:
-            raise UserError(f"expected a file's name, or frames, dicts or records, but found {type(item).__name__}")
+            columns = {str(name): _values(column) for name, column in _flat(part).items()}
+            yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def _as_in_json(item: Record | Mapping[str, Any]) -> Fields | ValueError:
@@ -80,11 +92,51 @@ def _cell(value: object) -> str:
     return "" if value is None else tidy(str(value))
 
 
-def tables(source: object) -> Iterator[tuple[list[str], list[tuple[int, list[str]]]]]:
-    """A header and numbered rows of cells, a piece at a time. Empty rows are left out, as in a file."""
-    numbered = enumerate(items(source))
-    while piece := list(islice(numbered, _ROWS)):
-        rows = [(number, row._asdict() if isinstance(row, Record) else row) for number, row in piece]
-        header = list(dict.fromkeys(name for _, row in rows for name in row))
-        cells = ((number, [_cell(row.get(name)) for name in header]) for number, row in rows)
-        yield list(map(str, header)), [(number, row) for number, row in cells if any(row)]
+def _cells(column: "Series[Any]") -> list[str]:
+    """Each distinct value is written once, unless the column may hold anything."""
+    kind = column.dtype.name
+    if not (column.dtype.kind in "biuf" or kind.startswith(("str", "category", "datetime64"))):
+        return list(map(_cell, _values(column)))
+    codes, distinct = column.array.factorize()
+    if kind.startswith("datetime64"):
+        moments = np.datetime_as_string(distinct.to_numpy("datetime64[s]")).tolist()
+        offset = "" if column.dt.tz is None else "+00:00"
+        texts = [moment.replace("T", " ") + offset for moment in moments]
+    else:
+        texts = list(map(_cell, distinct if kind == "category" else distinct.to_numpy()))
+    return list(map([*texts, ""].__getitem__, codes.tolist()))  # a missing value has the code -1
+
+
+def _blocks(source: object) -> Iterator[tuple[int, _Columns]]:
+    """Some rows at a time, with their count."""
+    for in_frames, parts in groupby(_parts(source), _is_frame):
+        if in_frames:
+            for frame in map(_flat, filter(_is_frame, parts)):
+                for first in range(0, len(frame) if len(frame.columns) else 0, _ROWS):
+                    block = frame.iloc[first : first + _ROWS]
+                    yield len(block), {name: _cells(column) for name, column in block.items()}
+            continue
+        mappings = (row._asdict() if isinstance(row, Record) else row for row in items(parts))
+        while rows := list(islice(mappings, _ROWS)):
+            header = dict.fromkeys(name for row in rows for name in row)
+            yield len(rows), {name: [_cell(row.get(name)) for row in rows] for name in header}
+
+
+def _table(blocks: list[tuple[int, _Columns]], first: int) -> tuple[list[str], Indices, list[list[str]]]:
+    header = list(dict.fromkeys(name for _, block in blocks for name in block))
+    columns = [list(chain(*(block.get(name) or [""] * count for count, block in blocks))) for name in header]
+    filled = list(map(any, zip(*columns, strict=True)))
+    return list(map(str, header)), first + np.flatnonzero(filled), [list(compress(each, filled)) for each in columns]
+
+
+def tables(source: object) -> Iterator[tuple[list[str], Indices, list[list[str]]]]:
+    """A header, the numbers of rows and columns of cells, a piece at a time. Empty rows are left out, as in a file."""
+    blocks: list[tuple[int, _Columns]] = []
+    first = end = 0
+    for count, block in _blocks(source):
+        blocks.append((count, block))
+        if (end := end + count) - first >= _ROWS:
+            yield _table(blocks, first)
+            blocks, first = [], end
+    if blocks:
+        yield _table(blocks, first)

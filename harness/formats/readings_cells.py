@@ -49,6 +49,11 @@ def tidy(cell: str) -> str:
     return cell
 
 
+def tidy_all(column: list[str]) -> list[str]:
+    text = "".join(column)
+    return list(map(str.strip if text.isascii() and "\0" not in text else tidy, column))
+
+
 def _plain(number: str) -> str:
     """With ASCII digits and a leading minus, where it had wide ones or an accountant's (5) or 5-."""
     number = number.translate(_TO_ASCII)

@@ -65,10 +65,9 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 
 def decode_sheet(data: bytes) -> str:
-    """A whole file in Unicode, or in what Excel saves in western Europe and the Americas. Lines end in a newline."""
+    """A whole file in Unicode, or in what Excel saves in western Europe and the Americas."""
     from bs4.dammit import UnicodeDammit
 
     # The first that fits is taken. Latin-1 fits anything, so statistics, which misread short files, never decide.
     encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
-    text = (data and UnicodeDammit(data, user_encodings=encodings).unicode_markup) or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return (data and UnicodeDammit(data, user_encodings=encodings).unicode_markup) or ""

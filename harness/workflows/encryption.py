@@ -1,25 +1,31 @@
 """Encrypts or tags messages, on the host or on a device."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from itertools import count
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
+
+import numpy as np
 
 from harness.device import Device, open_device
-from harness.formats.jsonl import Fields
 from harness.formats.keys import KeyFile, refuse_insecure
-from harness.formats.lines import Line
-from harness.formats.objects import tables
-from harness.formats.records import check_field_size, check_mpc_size, chunked, message_lines
+from harness.formats.lines import OVERHEAD_BYTES, Line, Lines, recut
+from harness.formats.records import check_field_size, check_mpc_size, message_lines
+from harness.formats.text import Origin
+from harness.support.batching import by_size
 from harness.support.errors import Caution, UserError, as_errors
 from harness.support.paths import FileName
 from harness.workflows import nonces
 from harness.workflows.keys import Keys, whole_keys
 from harness.workflows.records import Outcome, Progress, Records, Source, entries_of, origin_of
+from mpc_programs.circuit import Strings
+from mpc_programs.circuit.ir.packing import Flags
 from mpc_programs.pipeline import clear
-from mpc_programs.pipeline.records import Record
+from mpc_programs.pipeline.records import Batch, Record
+from mpc_programs.scheme import COUNTER_BYTES
 from mpc_programs.schemes import SCHEMES
 
 if TYPE_CHECKING:
@@ -30,66 +36,84 @@ _HOST_CHUNK_BYTES = 4 << 20
 _DEVICE_CHUNK_BYTES = 4 << 10
 
 
-def with_nonces(lines: Sequence[Line], key_file: Path | None) -> list[Line]:
+class Protected(NamedTuple):
+    """A stretch of the input, encrypted or tagged."""
+
+    lines: Lines
+    figures: Mapping[str, list[int | None]] = {}  # of a device that counts cycles, for each record
+
+
+class _Chunk(NamedTuple):
+    lines: Lines
+    needs_nonce: Flags  # for each record
+
+
+def _with_nonces(chunk: _Chunk, key_file: Path | None) -> Lines:
     """Give the next values of the counter, big-endian, to the messages that have no nonce."""
-    if not (count := sum(line.needs_nonce for line in lines)):
-        return list(lines)
-    values = iter(nonces.reserve(count, key_file))
-    return [
-        line._replace(record=line.record._replace(nonce=next(values).to_bytes(len(line.record.nonce), "big")))
-        if line.record and line.needs_nonce
-        else line
-        for line in lines
-    ]
+    lines, needs_nonce = chunk
+    if not needs_nonce.any():
+        return lines
+    values, given = nonces.reserve(int(needs_nonce.sum()), key_file), lines.batch.nonce
+    counters = np.arange(values.start, values.stop).astype(">u8")[:, None].view(np.uint8)[:, -COUNTER_BYTES:]
+    data, ends = np.frombuffer(given.data, np.uint8).copy(), np.cumsum(given.lengths)[needs_nonce]
+    data[ends[:, None] + np.arange(-COUNTER_BYTES, 0)] = counters  # what comes before them is zero already
+    return replace(lines, batch=replace(lines.batch, nonce=Strings.packed(data.tobytes(), given.lengths)))
 
 
-def _on_device(device: Device, line: Line, keys: KeyFile) -> tuple[Line, Fields]:
-    """The line with its record or an error, and the figures of the device."""
-    if not line.record:
-        return line, {}
-    name, scheme, nonce, ad, message, _ = line.record
-    try:
-        output = device.protect(scheme, keys.keys[name], nonce, ad, message)
-    except UserError as error:
-        return line._replace(record=None, error=str(error)), {}
-    payload = output.ciphertext if SCHEMES[scheme].kind == "aead" else message
-    figures = {} if output.cycles is None else {"cycles": output.cycles, "setup_cycles": output.setup_cycles}
-    return line._replace(record=Record(name, scheme, nonce, ad, payload, output.tag)), figures
+def _on_device(device: Device, lines: Lines, keys: KeyFile) -> Protected:
+    records, outputs, reasons = list(lines.batch), [], {}
+    for position, (name, scheme, nonce, ad, message, _) in enumerate(lines.batch):
+        try:
+            outputs.append(output := device.protect(scheme, keys.keys[name], nonce, ad, message))
+        except UserError as error:
+            reasons[position] = str(error)
+            continue
+        payload = output.ciphertext if SCHEMES[scheme].kind == "aead" else message
+        records[position] = Record(name, scheme, nonce, ad, payload, output.tag)
+    figures = {"cycles": [each.cycles for each in outputs], "setup_cycles": [each.setup_cycles for each in outputs]}
+    counted = any(output.cycles is not None for output in outputs)
+    return Protected(replace(lines, batch=Batch.of(records)).refusing(reasons), figures if counted else {})
 
 
-def _on_host(lines: Sequence[Line], keys: KeyFile) -> list[tuple[Line, Fields]]:
-    records = iter(clear.protect([line.record for line in lines if line.record], keys.keys))
-    return [(line._replace(record=next(records)) if line.record else line, {}) for line in lines]
+def _on_host(lines: Lines, keys: KeyFile) -> Protected:
+    return Protected(replace(lines, batch=clear.protect_batch(lines.batch, keys.keys)))
 
 
-def _refusal_by_the_parties(record: Record) -> str | None:
-    try:
-        for check in (check_mpc_size, check_field_size):
-            check(SCHEMES[record.scheme], len(record.ad) + len(record.payload))
-    except ValueError as error:
-        return str(error)
-    return None
+def _check_for_the_parties(record: Record) -> None:
+    for check in (check_mpc_size, check_field_size):
+        check(SCHEMES[record.scheme], len(record.ad) + len(record.payload))
 
 
-def _messages(
-    source: Source, keys: KeyFile, kind: str, layout: "Packing | FileName | None", said: Mapping[str, str | None]
-) -> Iterable[Line]:
-    origin = origin_of(source)
-    if layout is None:
-        if any(said.values()) or (origin.path and origin.path.suffix.lower() in (".csv", ".tsv") and kind == "aead"):
-            raise UserError("readings in CSV need --analysis FILE, whose layout says how to pack them")
-        return message_lines(entries_of(source), origin, keys.holders, kind)
+def _minding_nonces(lines: Iterable[Line], origin: Origin, warn: Callable[[int, str], None]) -> Iterator[Line]:
+    given: dict[tuple[str, bytes], int] = {}  # the nonces that the user chose, with their lines
+    for line in lines:
+        if line.record and line.record.nonce and not line.needs_nonce:
+            first = given.setdefault((line.record.device, line.record.nonce), line.number)
+            if first != line.number:
+                warn(line.number, f"it repeats the nonce of {origin.entry(first)}, which is unsafe")
+        yield line
+
+
+def _message_chunks(lines: Iterable[Line], size: int) -> Iterator[_Chunk]:
+    def size_of(line: Line) -> int:
+        return OVERHEAD_BYTES + (len(line.record.ad) + len(line.record.payload) if line.record else 0)
+
+    for held in by_size(lines, size_of, size):
+        yield _Chunk(Lines.of(held), np.array([line.needs_nonce for line in held if line.record], np.bool_))
+
+
+def _reading_chunks(
+    source: Source, keys: KeyFile, layout: "Packing | FileName", said: Mapping[str, str | None], size: int
+) -> Iterator[_Chunk]:
+    """A file is judged as a whole, at once. Other sources are read as chunks are taken."""
     from harness.formats.analysis import load_layout
-    from harness.formats.readings import Conventions, Evidence, Sheet, as_message, scan
+    from harness.formats.readings import Conventions, scan_objects
     from harness.formats.readings_csv import scan_csv
 
-    conventions, packing = Conventions.named(**said), load_layout(layout)
-    if origin.path:
-        pieces = iter([scan_csv(origin.path, packing, conventions)])
-    else:
-        seen = Evidence()
-        pieces = (scan(Sheet(head, rows.copy), origin, packing, conventions, seen) for head, rows in tables(source))
-    return (as_message(row, keys.holders) for piece in pieces for row in piece)
+    conventions, packing, path = Conventions.named(**said), load_layout(layout), origin_of(source).path
+    pieces = scan_csv(path, packing, conventions) if path else scan_objects(source, packing, conventions)
+    stretches = recut((piece.as_messages(keys.holders) for piece in pieces), size)
+    return (_Chunk(lines, lines.batch.nonce.lengths > 0) for lines in stretches)
 
 
 def protect(
@@ -106,26 +130,26 @@ def protect(
     timezone: str | None = None,
     allow_insecure: bool = False,
     introduce: Callable[[str], None] = lambda description: None,
-) -> Generator[list[tuple[Line, Fields]], None, None]:
-    """Each entry with its record or an error, and with the figures of the hardware, a chunk at a time."""
+) -> Generator[Protected, None, None]:
+    """Each entry with its record or an error, a chunk at a time."""
     refuse_insecure((holder.scheme for holder in whole_keys(keys).holders.values()), allow_insecure)
     said = {"decimal": decimal, "dates": dates, "zone": timezone, "device": device}
-    lines, origin = _messages(source, keys.file, kind, analysis, said), origin_of(source)
-    given: dict[tuple[str, bytes], int] = {}  # the nonces that the user chose, with their lines
+    origin, size = origin_of(source), _HOST_CHUNK_BYTES if on == "host" else _DEVICE_CHUNK_BYTES
+    if analysis is not None:
+        chunks = _reading_chunks(source, keys.file, analysis, said, size)
+    elif any(said.values()) or (origin.path and origin.path.suffix.lower() in (".csv", ".tsv") and kind == "aead"):
+        raise UserError("readings in CSV need --analysis FILE, whose layout says how to pack them")
+    else:
+        messages = message_lines(entries_of(source), origin, keys.file.holders, kind)
+        chunks = _message_chunks(_minding_nonces(messages, origin, warn), size)
     with nullcontext() if on == "host" else open_device(on) as hardware:
         if hardware:
             introduce(hardware.description)
-        for chunk in chunked(lines, _DEVICE_CHUNK_BYTES if hardware else _HOST_CHUNK_BYTES):
-            for line in chunk:
-                if line.record and line.record.nonce and not line.needs_nonce:
-                    first = given.setdefault((line.record.device, line.record.nonce), line.number)
-                    if first != line.number:
-                        warn(line.number, f"it repeats the nonce of {origin.entry(first)}, which is unsafe")
-            chunk = with_nonces(chunk, keys.path)
-            done = [_on_device(hardware, line, keys.file) for line in chunk] if hardware else _on_host(chunk, keys.file)
-            for line, _ in done:
-                if line.record and (reason := _refusal_by_the_parties(line.record)):
-                    warn(line.number, f"warning: the parties will reject it: {reason}")
+        for chunk in chunks:
+            lines = _with_nonces(chunk, keys.path)
+            done = _on_device(hardware, lines, keys.file) if hardware else _on_host(lines, keys.file)
+            for position, reason in sorted(done.lines.batch.refusals(_check_for_the_parties).items()):
+                warn(int(done.lines.numbers[position]), f"warning: the parties will reject it: {reason}")
             yield done
 
 
@@ -152,16 +176,18 @@ def _records(
             warnings.warn_explicit(f"{origin.at(number)}: {text}", Caution, "transcipher", 0)  # at every call anew
 
     with as_errors():
-        for chunk in protect(source, keys, kind, warn, **options):
-            for line, _ in chunk:
-                if line.record:
-                    yield line.record
-                elif rejected is None:
+        for lines, _ in protect(source, keys, kind, warn, **options):
+            records, taken = iter(lines.batch), 0
+            for line in lines.rejected:
+                earlier = int(np.searchsorted(lines.numbers, line.number))
+                yield from islice(records, earlier - taken)
+                taken = earlier
+                if rejected is None:
                     raise UserError(f"{origin.at(line.number)}: {line.error}")
-                else:
-                    rejected.append(Outcome.of(line))
+                rejected.append(Outcome.of(line))
+            yield from records
             if progress:
-                progress(len(chunk))
+                progress(len(lines))
 
 
 def _collected(

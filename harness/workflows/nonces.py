@@ -16,11 +16,12 @@ from platformdirs import user_state_path
 
 from harness.support.errors import Caution, UserError
 from harness.support.secret_files import replacing
+from mpc_programs.scheme import COUNTER_BYTES
 
 # The counter never falls behind the clock. So a counter file that is lost or restored from a backup repeats nothing,
 # unless a burst has run ahead of the clock and the clock has not caught up yet. It lasts until the year 2106.
 _NONCES_PER_SECOND = 1 << 15
-_END = 1 << 47  # the shortest nonce has six bytes, and a sensor node takes the upper half of those
+_END = 1 << (8 * COUNTER_BYTES - 1)  # a sensor node takes the upper half of the shortest nonces
 _START_AGAIN = "delete it, and make new keys unless the clock has always been right"
 
 

@@ -7,19 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from harness.formats import objects
-from harness.formats.jsonl import Entry, Fields, dump, read_entries, read_strictly
+from harness.formats.jsonl import Entry, Fields, read_entries, read_strictly
 from harness.formats.keys import Holder
-from harness.formats.lines import Line
+from harness.formats.lines import OVERHEAD_BYTES, Line
 from harness.formats.records import WRONG_TAG, parse_record, record_fields
 from harness.formats.text import Origin
+from harness.formats.writing import dump_records
+from harness.support.batching import by_size
 from harness.support.errors import as_errors, of_type, require_extra
 from harness.support.paths import FileName, as_path
 from harness.support.secret_files import replacing
-from mpc_programs.pipeline.records import Record
+from mpc_programs.pipeline.records import Batch, Record
 from mpc_programs.schemes import SCHEMES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_WRITTEN_AT_ONCE = 1 << 16  # bytes of records
 
 Progress: TypeAlias = Callable[[float], object]  # is told how many more records are done, maybe from another thread
 Source: TypeAlias = "FileName | DataFrame | Iterable[Record | Mapping[str, Any] | DataFrame]"
@@ -121,8 +125,12 @@ def read_records(path: FileName) -> Iterable[Record]:
 @as_errors()
 def write_records(records: Iterable[Record], path: FileName) -> None:
     """Streams them into a file of JSON Lines, which appears whole or not at all, in place of any file of that name."""
+
+    def size_of(record: Record) -> int:
+        return OVERHEAD_BYTES + len(of_type(record, Record, "a record").ad) + len(record.payload)
+
     with replacing(as_path(path), 0o644) as file:
-        file.writelines(dump(record_fields(of_type(each, Record, "a record"))).encode() for each in records)
+        file.writelines(dump_records(Batch.of(some)).encode() for some in by_size(records, size_of, _WRITTEN_AT_ONCE))
 
 
 def origin_of(source: Source) -> Origin:

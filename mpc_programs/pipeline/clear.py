@@ -1,10 +1,13 @@
 """Every scheme evaluated on the host, with whole keys. This is not constant-time; the C library is."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from mpc_programs.ciphers import Keys
-from mpc_programs.circuit import SlicedText, Strings
-from mpc_programs.pipeline.records import Group, Record, grouped, numbered
+from mpc_programs.circuit import Strings
+from mpc_programs.pipeline.records import Batch, Group, Record, grouped, numbered
 from mpc_programs.schemes import SCHEMES
 
 
@@ -15,18 +18,27 @@ def _keys(group: Group, keys: Mapping[str, bytes]) -> Keys:
     return Keys([Strings([keys[device] for device in devices]).head(group.scheme.key_bytes)], index)
 
 
-def protect(messages: Sequence[Record], keys: Mapping[str, bytes]) -> list[Record]:
+def _check_lengths(message: Record) -> None:
+    SCHEMES[message.scheme].check_lengths(len(message.nonce), len(message.ad), len(message.payload))
+
+
+def protect_batch(messages: Batch, keys: Mapping[str, bytes]) -> Batch:
     """Encrypt or tag messages, whose keys are given by device. Raises ValueError if a scheme refuses one."""
-    for message in messages:
-        SCHEMES[message.scheme].check_lengths(len(message.nonce), len(message.ad), len(message.payload))
-    records = list(messages)
+    if reasons := messages.refusals(_check_lengths):
+        raise ValueError(reasons[min(reasons)])
+    positions, payloads, tags = [np.empty(0, np.int64)], [], []
     for group in grouped(messages):
         ciphertext, tag = group.protect(_keys(group, keys))
-        payloads, tags = (ciphertext or group.payload).strings(), SlicedText.whole(tag).strings()
-        for position, payload, tag_bytes in zip(group.positions.tolist(), payloads, tags, strict=True):
-            device, scheme, nonce, ad, _, _ = messages[position]
-            records[position] = Record(device, scheme, nonce, ad, payload, tag_bytes)
-    return records
+        positions.append(group.positions)
+        payloads.append((ciphertext or group.payload).collected())
+        tags.append(Strings.of_rows(tag.to_bytes()))
+    order = np.argsort(np.concatenate(positions), kind="stable")
+    return replace(messages, payload=Strings.chained(payloads).select(order), tag=Strings.chained(tags).select(order))
+
+
+def protect(messages: Sequence[Record], keys: Mapping[str, bytes]) -> list[Record]:
+    """`protect_batch`, for a list."""
+    return list(protect_batch(Batch.of(messages), keys))
 
 
 def check(records: Sequence[Record], keys: Mapping[str, bytes]) -> list[bytes | None]:

@@ -1,3 +1,4 @@
+import random
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count, islice
@@ -7,6 +8,7 @@ import pytest
 
 import transcipher as tc
 from harness.formats import objects
+from harness.workflows import encryption, nonces
 from tests.api.support import KEYS, LAYOUT, READINGS, messages, opened
 
 ANALYSIS = tc.Analysis(layout=LAYOUT, outputs=["count"])
@@ -117,6 +119,42 @@ def test_messages_come_as_bytes_or_hex_and_get_distinct_nonces():
     records = tc.encrypt(given, KEYS) + tc.encrypt(pd.DataFrame(given), KEYS)
     assert opened(records) == 2 * [("meter-1", b"\1", b"\xc0\xff"), ("meter-1", b"", b"\xc0\xff")]
     assert len({record.nonce for record in records}) == 4
+
+
+def test_readings_give_the_records_of_their_messages_across_schemes_and_chunks(monkeypatch):
+    schemes, keys = {"a": "aes-128-gcm", "j": "jolteon-forkskinny-64-192", "mac": "cmac-aes-128"}, tc.Keys()
+    for device, scheme in schemes.items():
+        keys.add(device, scheme, key=bytes(16))
+    rng = random.Random(1)
+    rows = [
+        {"device": rng.choice([*schemes, "stranger"]), "time": n, "watts": rng.choice([n, n, -1]), "temp": 0.1}
+        for n in range(60)
+    ]
+    monkeypatch.setattr(encryption, "_HOST_CHUNK_BYTES", 800)
+    monkeypatch.setattr(objects, "_ROWS", 16)
+    records = tc.encrypt(rows, keys, analysis=ANALYSIS, skip_bad=True)
+    good = [row for row in rows if row["device"] in ("a", "j") and row["watts"] >= 0]
+    assert [each.position for each in records.rejected] == [row["time"] for row in rows if row not in good]
+    for row, record in zip(good, records, strict=True):
+        message = {"device": row["device"], "ad": row["time"].to_bytes(4), "message": ANALYSIS.pack(row)}
+        assert tc.encrypt(message | {"nonce": record.nonce}, keys) == [record]
+    counters = [int.from_bytes(record.nonce) for record in records]
+    assert counters == sorted(set(counters)) and counters[-1] < int(nonces.counter_path().read_text())
+
+
+def test_chosen_nonces_stay_and_the_others_count_on():
+    given = [message | ({"nonce": bytes([n] * 6)} if n % 3 else {}) for n, message in enumerate(messages(9))]
+    records = tc.encrypt(given, KEYS)
+    assert all(record.nonce == each.get("nonce", record.nonce) for record, each in zip(records, given, strict=True))
+    end = int(nonces.counter_path().read_text())
+    assert [int.from_bytes(record.nonce) for record in records[::3]] == [end - 3, end - 2, end - 1]
+
+
+def test_records_before_a_bad_entry_are_given_out():
+    records = tc.iter_encrypt([*messages(2), {"device": "stranger"}, *messages(1)], KEYS)
+    assert len(list(islice(records, 2))) == 2
+    with pytest.raises(tc.UserError, match="index 2: unknown device"):
+        next(records)
 
 
 def test_a_repeated_nonce_and_a_stray_field_are_warned_of():

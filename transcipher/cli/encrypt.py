@@ -25,8 +25,7 @@ class Dates(StrEnum):
 
 
 def _protect(kind: str, messages: Path, key_file: Path, **options: Any) -> None:
-    from harness.formats.jsonl import dump
-    from harness.formats.records import record_fields
+    from harness.formats.writing import dump_records
     from harness.workflows.encryption import protect
     from transcipher import Keys, Outcome
     from transcipher.cli.console import Tally, count_lines, progress, say
@@ -34,11 +33,12 @@ def _protect(kind: str, messages: Path, key_file: Path, **options: Any) -> None:
     keys, tally, verb = Keys.load(key_file), Tally(messages), "encrypted" if kind == "aead" else "tagged"
     chunks = protect(messages, keys, kind, tally.report, introduce=say, **options)
     with progress(verb, count_lines(messages)) as advance, closing(chunks):
-        for chunk in chunks:
-            for line, _ in chunk:
-                tally.count(Outcome.of(line, valid=line.record is not None))
-            sys.stdout.write("".join(dump(record_fields(line.record) | more) for line, more in chunk if line.record))
-            advance(len(chunk))
+        for lines, figures in chunks:
+            for line in lines.rejected:
+                tally.count(Outcome.of(line))
+            tally.accepted += len(lines.batch)
+            sys.stdout.write(dump_records(lines.batch, figures))
+            advance(len(lines))
     tally.finish(verb)
 
 

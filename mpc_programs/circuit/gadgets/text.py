@@ -99,6 +99,10 @@ class Strings(Text):
         return strings
 
     @staticmethod
+    def of_rows(matrix: ByteMatrix) -> Strings:
+        return Strings.packed(matrix.tobytes(), np.full(len(matrix), matrix.shape[1], np.int64))
+
+    @staticmethod
     def chained(parts: Sequence[Strings]) -> Strings:
         """The strings of one part after those of another."""
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
