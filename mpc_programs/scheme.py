@@ -73,8 +73,8 @@ class Scheme:
             raise ValueError(f"the last nonce size of {self.name} must be 0, or {COUNTER_BYTES} or more for a counter")
 
     def check_representation(self, representation: Representation) -> None:
-        if representation == "cells" and not self.mode.cell_degree:
-            raise ValueError(f"{self.name} has no form in cells; use the representation bits")
+        if not {"bits": True, "cells": self.mode.cell_degree, "tables": self.mode.has_tables}[representation]:
+            raise ValueError(f"{self.name} has no form in {representation}; use the representation bits")
 
     def check_key(self, key: bytes) -> None:
         """Like the other checks, this raises ValueError with a reason that quotes no secret."""

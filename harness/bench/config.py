@@ -186,7 +186,7 @@ class Sweep(Config):
     devices: Axis[Count] = Field([100])
     protocol: Axis[Annotated[str, AfterValidator(_protocol)]] = Field(["embedded"])
     parties: Axis[Annotated[int, Field(ge=2, le=5)]] | None = None
-    representation: Axis[Literal["bits", "cells"]] = Field(["bits"])
+    representation: Axis[Literal["bits", "cells", "tables"]] = Field(["bits"])
     optimize: Axis[Literal["gates", "rounds"]] = Field(["gates"])
     network: Axis[Name] = Field(["direct"])
     lengths: Axis[Count] = Field([1])

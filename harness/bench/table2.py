@@ -1,9 +1,6 @@
 """`measure: table2`: one call of each primitive in Table 2 of the Eevee paper, counted on its circuit."""
 
-from typing import get_args
-
 from harness.bench.points import Row
-from mpc_programs.circuit.ir.graph import Representation
 from mpc_programs.pipeline.table2 import PRIMITIVES
 
 
@@ -13,5 +10,5 @@ def measure(*_: object) -> list[Row]:
         | dict(zip(("and_gates", "depth"), primitive.cost(representation), strict=True))
         | {"paper_and_gates": primitive.paper_multiplications, "paper_depth": primitive.paper_rounds}
         for primitive in PRIMITIVES
-        for representation in get_args(Representation)
+        for representation in ("bits", "cells")
     ]

@@ -26,7 +26,7 @@ from harness.support.errors import CheckFailed, ConnectionLost, EngineError, Err
 from harness.support.parent import Notice
 from mpc_programs.circuit import Inputs, Program
 from mpc_programs.circuit.ir.program import MOST_WEIGHT
-from mpc_programs.pipeline.decryption import KEYS, ONLINE
+from mpc_programs.pipeline.decryption import KEYS, ONLINE, TABLES
 
 T = TypeVar("T")
 Route: TypeAlias = Callable[[int, int, Address], Address]  # (from party, to party, its address) -> the address to dial
@@ -220,6 +220,7 @@ class Cluster:
 
         MP-SPDZ reports its effort without preprocessing for a whole run only, so the run is repeated up to the end of
         a phase. For the key phase that is short. The binary machines need it for the online phase too.
+        What lies between the two phases makes tables, which MP-SPDZ does not know to be preprocessing.
         """
         if not reports[0].until:
             return
@@ -227,7 +228,9 @@ class Cluster:
         both = reports if ONLINE in reports[0].until else self.run(replace(job, stop_after=ONLINE))
         for report, first, second in zip(reports, keys, both, strict=True):
             if KEYS in first.until and ONLINE in second.until:
-                figures, online = report.measurement, second.until[ONLINE].without(first.until[KEYS])
+                figures, start = report.measurement, second.until.get(TABLES, first.until[KEYS])
+                online = second.until[ONLINE].without(start)
+                figures.count_as_offline(start.without(first.until[KEYS]))
                 figures.bytes_keys = first.until[KEYS].bytes
                 figures.bytes_online, figures.rounds_online = online.bytes, online.rounds
                 if figures.seconds_online is None and online.seconds > 0:

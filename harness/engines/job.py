@@ -117,6 +117,11 @@ class Measurement:
             setattr(total, name, None if None in values else max(values) if name == "peak_memory" else sum(values))
         return total
 
+    def count_as_offline(self, effort: "Effort") -> None:
+        for unit, amount in effort._asdict().items():
+            if (known := getattr(self, f"{unit}_offline")) is not None:
+                setattr(self, f"{unit}_offline", known + amount)
+
 
 class Effort(NamedTuple):
     seconds: float

@@ -15,6 +15,7 @@ EMBEDDED, MP_SPDZ = "embedded", "MP-SPDZ"  # the engines
 
 _KIB, _MIB = 1 << 10, 1 << 20
 FIELD_CHUNK = 16 * _KIB  # an authenticated field element takes 32 bytes, whatever it holds
+MOST_TABLES = 1_080_000  # in a run. One takes 768 bytes in MP-SPDZ.
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Protocol:
         self, schemes: Iterable[Scheme], representation: Representation = "bits", optimize: Optimization = "gates"
     ) -> int:
         """`chunk_bytes`, or less where these schemes are computed in a field, or all masks are held at once."""
-        in_field = representation == "cells" or (self.domain == "field" and any(s.mode.prime for s in schemes))
+        in_field = representation != "bits" or (self.domain == "field" and any(s.mode.prime for s in schemes))
         size = self.chunk_bytes // (16 if optimize == "rounds" and self.target().cheap_openings else 1)
         return min(size, FIELD_CHUNK) if in_field else size
 
@@ -124,7 +125,16 @@ PROTOCOLS = {
         Protocol("semi2k", _TWO_TO_FIVE, False, False, "ring", 1 * _MIB, _DIRECT),
         Protocol("semi-bin", _TWO_TO_FIVE, False, False, "binary", 1 * _MIB, _DIRECT),
         Protocol("yao", _TWO, False, False, "garbled", 80 * _KIB),
-        Protocol("mascot", _TWO_TO_FIVE, True, False, "field", 80 * _KIB, _DIRECT + _SMALL_BUCKETS, ("bits", "cells")),
+        Protocol(
+            "mascot",
+            _TWO_TO_FIVE,
+            True,
+            False,
+            "field",
+            80 * _KIB,
+            _DIRECT + _SMALL_BUCKETS,
+            ("bits", "cells", "tables"),
+        ),
         Protocol("spdz2k", _TWO_TO_FIVE, True, False, "ring", 80 * _KIB, _DIRECT + _SMALL_BUCKETS),
         Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, _DIRECT + _SMALL_BUCKETS),
     ]

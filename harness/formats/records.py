@@ -44,6 +44,8 @@ def check_mpc_size(scheme: Scheme, size: int) -> None:
 
 def check_field_size(scheme: Scheme, size: int, representation: Representation = "bits") -> None:
     """A record cannot be split over runs, and runs in a field are small."""
+    if size > limits.TABLE_RECORD_BYTES and representation == "tables":
+        raise ValueError(f"with tables, a record has at most {limits.TABLE_RECORD_BYTES} bytes, not {size}")
     if size > limits.FIELD_RECORD_BYTES and (representation == "cells" or scheme.mode.prime):
         raise ValueError(f"in cells or on MiMC, a record has at most {limits.FIELD_RECORD_BYTES} bytes, not {size}")
 

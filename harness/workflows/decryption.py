@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import chain
 from operator import xor
 from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
 from harness.engines.job import Job
+from harness.engines.protocols import MOST_TABLES
 from harness.formats.lines import Line
 from harness.formats.records import check_field_size, chunked
 from harness.support.overlap import overlapped
@@ -15,6 +17,7 @@ from harness.workflows.plaintext_shares import spool_shares
 from harness.workflows.records import Outcome, Progress
 from harness.workflows.stats import Stats
 from mpc_programs.circuit import Target
+from mpc_programs.circuit.gadgets.tables import tables_in
 from mpc_programs.pipeline.decryption import Readout, Release, build_decryption
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
@@ -52,20 +55,22 @@ class Decryptor:
             return Line(line.number, line.device, None, str(error))
         return line
 
-    def _prepare(self, lines: Sequence[Line]) -> _Chunk:
-        """The launcher's part, which needs no party."""
+    def _prepare(self, lines: Sequence[Line]) -> list[_Chunk]:
+        """The launcher's part, which needs no party. It gives one run, unless that would hold too many tables."""
         lines = list(map(self._unless_too_long, lines))
         if not (records := [line.record for line in lines if line.record]):
-            return _Chunk(lines, 0, Readout([]), None)
+            return [_Chunk(lines, 0, Readout([]), None)]
         for name in sorted({record.scheme for record in records}):
             self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
         program, inputs, readout = build_decryption(records, self.target, self.release)
-        return _Chunk(lines, len(records), readout, self.cluster.prepare(program, inputs))
+        if program.prepared and tables_in(program) > MOST_TABLES and len(records) > 1:
+            return self._prepare(lines[: len(lines) // 2]) + self._prepare(lines[len(lines) // 2 :])
+        return [_Chunk(lines, len(records), readout, self.cluster.prepare(program, inputs))]
 
     def _run(self, chunk: _Chunk) -> tuple[list[bool], Sequence[bytes | None]]:
         if (job := chunk.job) is None:
             return [], []
-        heartbeat = partial(self.advance, chunk.records / max(job.program.rounds, 1))
+        heartbeat = partial(self.advance, chunk.records / max(job.program.heartbeats, 1))
         reports = self.cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
         if self.measure_phases:
             self.cluster.separate_phases(job, reports)
@@ -91,5 +96,5 @@ class Decryptor:
         """
         target = self.target
         size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
-        chunks = map(self._prepare, chunked(lines, size))
+        chunks = chain.from_iterable(map(self._prepare, chunked(lines, size)))
         return map(self._outcomes, chunks) if self.measure_phases else overlapped(self._outcomes, chunks)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.export.replay import replayed
-from mpc_programs.skinny.cells import CELL_DEGREE, rounds_for
+from mpc_programs.skinny.cells import CELL_DEGREE
+from mpc_programs.skinny.representations import expanded, has_tables, rounds_for
 from mpc_programs.skinny.rounds import Rounds, round_constants
 
 _BRANCH_CONSTANT = {
@@ -27,15 +28,19 @@ class ForkSkinny:
     cell_degree = CELL_DEGREE
 
     @property
+    def has_tables(self) -> bool:
+        return has_tables(self.block_bytes)
+
+    @property
     def _leg0_end(self) -> int:
         return self.trunk_rounds + self.leg_rounds
 
     def expand(self, key: Bits) -> Key:
-        return [key]
+        return expanded(self.block_bytes, key, self._leg0_end + self.leg_rounds, self._leg0_end)
 
     def _rounds(self, key: Key, tweak: Bits) -> Rounds:
         constants = round_constants(self._leg0_end + self.leg_rounds, forked=True)
-        return rounds_for(self.block_bytes, Bits.join([*key, tweak]), constants)
+        return rounds_for(self.block_bytes, key, tweak, constants)
 
     def _leg1(self, rounds: Rounds, fork_state: Bits) -> Bits:
         state = rounds.add_constant(fork_state, _BRANCH_CONSTANT[self.block_bytes])

@@ -20,6 +20,11 @@ class Mode:
         """The least n for which it runs in cells of GF(2^n), or 0 if it does not. By default that of its `cipher`."""
         return int(getattr(getattr(self, "cipher", None), "cell_degree", 0))
 
+    @property
+    def has_tables(self) -> bool:
+        """Whether it runs with masked tables. By default it does if its `cipher` does."""
+        return bool(getattr(getattr(self, "cipher", None), "has_tables", False))
+
     def refusal(self, ad_length: int, message_length: int) -> str | None:
         """Why these lengths are not allowed, if they are not."""
         return None

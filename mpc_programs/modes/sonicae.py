@@ -18,6 +18,10 @@ class SonicAe(Siv):
         self.sonic = SuperSonic(cipher)
         self.longest = self.sonic.longest - _LENGTH_BYTES
 
+    @property
+    def has_tables(self) -> bool:
+        return self.sonic.has_tables
+
     def refusal(self, ad_length: int, message_length: int) -> str | None:
         if ad_length + message_length > self.longest:
             return f"the message and the associated data may have at most {self.longest} bytes together"

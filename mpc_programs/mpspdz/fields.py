@@ -26,7 +26,7 @@ def involves_field(instruction: Instruction) -> bool:
     return bool(op.field) or op.code is Code.DABIT or any(operand.pool.field for operand in instruction.operands)
 
 
-class _Field:
+class Field:
     """MP-SPDZ has the same instructions and registers for both kinds of field, under names that differ by a g."""
 
     def __init__(self, field: int) -> None:
@@ -57,7 +57,7 @@ class FieldLowering:
         self._layout = layout
         self._bit_row = bit_row
         self._files = {
-            pool: _Field(pool.field).registers(pool.clear, slots * layout.capacity[pool.lanes])
+            pool: Field(pool.field).registers(pool.clear, slots * layout.capacity[pool.lanes])
             for pool, slots in layout.program.pools.items()
             if pool.field
         }
@@ -82,20 +82,24 @@ class FieldLowering:
         """Registers for use within one instruction of the program. Sizes are rounded up, so that few files exist."""
         key = "clear" if clear else "secret", field, 1 << (size - 1).bit_length()
         if key not in self._scratch_files:
-            self._scratch_files[key] = _Field(field).registers(clear, key[2])
+            self._scratch_files[key] = Field(field).registers(clear, key[2])
         file: RegisterFile = self._scratch_files[key]
         return file
 
-    def _integers(self, size: int) -> Any:
+    def _integer_file(self, size: int) -> RegisterFile:
         key = "integers", 0, 1 << (size - 1).bit_length()
         if key not in self._scratch_files:
             self._scratch_files[key] = RegisterFile("ci", key[2])
             instructions.ldint(self._scratch_files[key](key[2] - 1), 0)
-        return self._scratch_files[key](0, size)
+        file: RegisterFile = self._scratch_files[key]
+        return file
+
+    def _integers(self, size: int) -> Any:
+        return self._integer_file(size)(0, size)
 
     def local(self, instruction: Instruction, public: int) -> None:
         """`public` is the address of the instruction's public data."""
-        op, emit = instruction.op, _Field(instruction.op.field)
+        op, emit = instruction.op, Field(instruction.op.field)
         match op.code:
             case Code.XOR | Code.MASK:
                 left, right = (operand.pool.clear for operand in instruction.operands)
@@ -132,7 +136,7 @@ class FieldLowering:
 
     def _address_of(self, field: int, value: int) -> int:
         if (field, value) not in self._constants:
-            emit, register = _Field(field), self._scratch(field, True, 1)
+            emit, register = Field(field), self._scratch(field, True, 1)
             top, *lower = reversed(range(0, max(value.bit_length(), 1), _LIMB))
             emit("ldi", register(0), value >> top)
             for shift in lower:
@@ -142,24 +146,26 @@ class FieldLowering:
             emit("stmc", register(0), self._constants[field, value])
         return self._constants[field, value]
 
+    def _load_constant(self, field: int, result: Any, value: int) -> None:
+        if value >> _LIMB:
+            addresses = self._integers(result.size)
+            instructions.ldint(addresses, self._address_of(field, value))
+            Field(field)("ldmci", result, addresses)
+        else:
+            Field(field)("ldi", result, value)
+
     def _load_constants(self, instruction: Instruction) -> None:
         field, slot = instruction.op.field, instruction.slot
         for value, equal in groupby(instruction.op.values):
             rows = len(list(equal))
-            result = self._rows(instruction.pool, slot, rows)
-            if value >> _LIMB:
-                addresses = self._integers(result.size)
-                instructions.ldint(addresses, self._address_of(field, value))
-                _Field(field)("ldmci", result, addresses)
-            else:
-                _Field(field)("ldi", result, value)
+            self._load_constant(field, self._rows(instruction.pool, slot, rows), value)
             slot += rows
 
     def _embed(self, instruction: Instruction, row: int, bits: Any) -> None:
         result = self._rows(instruction.pool, instruction.slot + row)
         integers = self._integers(result.size)
         bits_to_integers(integers, bits)
-        _Field(instruction.op.field)("convint", result, integers)
+        Field(instruction.op.field)("convint", result, integers)
 
     def _load_public(self, instruction: Instruction, address: int) -> None:
         words = self._layout.words(instruction.op.lanes)
@@ -176,7 +182,7 @@ class FieldLowering:
             twin = self._twins.pop(self._twin_key(instruction.operands[0].pool, int(instruction.operands[0].slots[0])))
             instructions.movs(self._result(instruction), twin(0, op.size * lanes))
             return
-        twin = _Field(op.values[0]).registers(False, op.size * lanes)
+        twin = Field(op.values[0]).registers(False, op.size * lanes)
         self._twins[self._twin_key(instruction.pool, instruction.slot)] = twin
         for row in range(op.size):
             bits = self._bit_row(instruction.pool, instruction.slot + row)
@@ -223,12 +229,12 @@ class FieldLowering:
     def _table(self, op: Op, side: int, size: int) -> int:
         key = op.field, side, 1 << (size - 1).bit_length()
         if key not in self._tables:
-            self._tables[key] = _Field(op.field).memory(False, key[2])
+            self._tables[key] = Field(op.field).memory(False, key[2])
         return self._tables[key]
 
     def _move(self, instruction: Instruction, index_address: int) -> None:
         """Both sides go to memory, and a run-time loop adds one lane of all rows at a time to a result of zeros."""
-        op, emit = instruction.op, _Field(instruction.op.field)
+        op, emit = instruction.op, Field(instruction.op.field)
         ((source, _),) = instruction.operands
         widths = self._layout.capacity[source.lanes], self._layout.capacity[op.lanes]
         before, after = (self._table(op, side, op.size * width) for side, width in enumerate(widths))
@@ -265,29 +271,35 @@ class FieldLowering:
             chosen = [instruction for instruction in layer if instruction.op.field == field]
             products = [run for i in chosen if i.op.code is Code.AND for run in self._runs(i)]
             if products:
-                _Field(field).multiply(*(x for run in products for x in (run[0].size, *run)))
+                Field(field).multiply(*(x for run in products for x in (run[0].size, *run)))
             for code in (Code.OPEN_MASKED, Code.OPEN):
                 if openings := [run for i in chosen if i.op.code is code for run in self._runs(i)]:
                     self._open(field, openings, checked=code is Code.OPEN)
 
     def _open(self, field: int, runs: list[list[Any]], checked: bool) -> None:
         """One opening takes vectors of one size only, so several are first put end to end."""
-        emit = _Field(field)
+        emit = Field(field)
         if len({result.size for result, _ in runs}) == 1:
             emit("asm_open", checked, *(register for run in runs for register in run))
             return
         size = sum(result.size for result, _ in runs)
         clear, secret = self._scratch(field, True, size), self._scratch(field, False, size)
-        starts = [0]
-        for _, value in runs:
-            emit("movs", secret(starts[-1], value.size), value)
-            starts.append(starts[-1] + value.size)
+        starts = self._end_to_end(field, secret, runs)
         emit("asm_open", checked, clear(0, size), secret(0, size))
-        for (result, _), start in zip(runs, starts, strict=False):
+        for (result, _), start in zip(runs, starts, strict=True):
             emit("movc", result, clear(start, result.size))
 
+    @staticmethod
+    def _end_to_end(field: int, file: RegisterFile, runs: list[list[Any]]) -> list[int]:
+        """Copies the secrets of some openings into a file, and returns where each starts."""
+        starts = [0]
+        for _, value in runs:
+            Field(field)("movs", file(starts[-1], value.size), value)
+            starts.append(starts[-1] + value.size)
+        return starts[:-1]
+
     def _input(self, instruction: Instruction) -> None:
-        emit, total = _Field(instruction.op.field), self._result(instruction)
+        emit, total = Field(instruction.op.field), self._result(instruction)
         others = range(1, self._layout.parties)
         spare = self._scratch(instruction.op.field, False, len(others) * total.size)
         given = [spare((party - 1) * total.size, total.size) for party in others]

@@ -26,7 +26,7 @@ FIELD_INSTRUCTIONS = (
 NAMES = {
     "Compiler.instructions": (
         f"{FIELD_INSTRUCTIONS} {' '.join(f'g{name}' for name in FIELD_INSTRUCTIONS.split())} "
-        "addint call_tape dabit gandci gbitdec gconvgf2n incint ldint vconvmodp vfixinput"
+        "addint call_tape dabit gandci gbitdec gconvgf2n gshlci gshrci incint ldint ldmint stminti vconvmodp vfixinput"
     ),
     # From 0.4.4, an indirect load or store takes an address for each word, and convcbitvec has a fourth argument.
     "Compiler.GC.instructions": (

@@ -68,6 +68,8 @@ class Layout:
         op = instruction.op
         if op.code is Code.PUBLIC:
             return op.size * self.words(op.lanes)
+        if op.code is Code.PUBLIC_WORD:
+            return self.capacity[op.lanes]
         if op.code in (Code.TAKE, Code.FOLD):
             return WORD * self.words(op.lanes if op.code is Code.TAKE else instruction.operands[0].pool.lanes)
         return 0
@@ -89,6 +91,8 @@ class Layout:
             size = self.public_size(instruction)
             if op.code is Code.PUBLIC:
                 data[address : address + size] = self.padded(inputs.planes(op.source), op.lanes).ravel()
+            elif op.code is Code.PUBLIC_WORD:
+                data[address : address + op.lanes] = inputs.planes(op.source)
             elif size:
                 index = inputs.index(op.source)
                 data[address : address + len(index)] = index + 1

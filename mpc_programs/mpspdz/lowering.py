@@ -13,10 +13,11 @@ from mpc_programs.mpspdz.compiler import (
     library,
     lift_time_limits,
 )
-from mpc_programs.mpspdz.fields import FieldLowering, involves_field
+from mpc_programs.mpspdz.fields import involves_field
 from mpc_programs.mpspdz.layout import ROUND_MARK, Layout, spans
 from mpc_programs.mpspdz.registers import RegisterFile
 from mpc_programs.mpspdz.shuffle import Shuffler
+from mpc_programs.mpspdz.tables import TableLowering
 
 _INPUTS = (Code.INPUT, Code.RANDOM)  # randomness is the XOR of random inputs, which every machine can take
 
@@ -29,7 +30,7 @@ class Lowering:
             for pool, slots in layout.program.pools.items()
             if not pool.field
         }
-        self._fields = FieldLowering(layout, self.row)
+        self._fields = TableLowering(layout, self.row)
         self._shuffler = Shuffler(max(map(layout.words, layout.program.lane_counts)))
         self._public = 0  # the address of the next instruction's public data
 

@@ -9,6 +9,7 @@ from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Circuit, SlicedText, Target
 from mpc_programs.circuit.export.bristol import bristol_fashion
 from mpc_programs.circuit.export.gatelist import flatten
+from mpc_programs.circuit.gadgets.tables import tables_in
 from mpc_programs.circuit.ir.effects import publish
 from mpc_programs.modes.ctr_htmac import HASH_INPUT
 from mpc_programs.pipeline import clear
@@ -38,15 +39,27 @@ class FieldCost(Cost):
         return f"{self.multiplications:,} multiplications{gates}, {self.rounds} rounds"
 
 
+@dataclass(frozen=True)
+class TableCost(FieldCost):
+    """Under `tables`. The multiplications are all spent on making them, which `rounds` leaves out."""
+
+    tables: int  # of 16 entries each
+
+    def __str__(self) -> str:
+        return f"{self.tables:,} tables from {super().__str__()}"
+
+
 def cost(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target | None = None) -> Cost:
     """Raises ValueError if the scheme refuses these lengths."""
     target = target or Target()
     scheme.check_representation(target.representation)
     message = Record("", scheme.name, bytes(scheme.nonce_bytes), bytes(ad_bytes), bytes(message_bytes))
     records = clear.protect([message], {"": bytes(scheme.key_bytes)})
-    cheap_openings = target.cheap_openings and target.representation == "bits"  # cells run under mascot alone
+    cheap_openings = target.cheap_openings and target.representation == "bits"  # the others run under mascot alone
     target = replace(target, malicious=False, local_shares=True, cheap_openings=cheap_openings)
     program = build_decryption(records, target, "shares")[0]
+    if program.prepared:
+        return TableCost(program.and_gates(), program.rounds - 1, program.multiplications(), tables_in(program))
     if program.fields:
         return FieldCost(program.and_gates(), program.rounds, program.multiplications())
     return Cost(program.and_gates(), program.rounds)
@@ -62,8 +75,8 @@ def export(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target
     scheme.check_lengths(scheme.nonce_bytes, ad_bytes, message_bytes)
     if scheme.mode.prime:
         raise ValueError(f"{scheme.name} computes modulo a prime, so it has no circuit in Bristol Fashion")
-    if target and target.representation == "cells":
-        raise ValueError("Bristol Fashion holds Boolean gates, not cells; export the representation bits")
+    if target and target.representation != "bits":
+        raise ValueError(f"Bristol Fashion holds Boolean gates, not {target.representation}; export it in bits")
     circuit = Circuit(replace(target or Target(), cheap_openings=False))
     sizes = [scheme.key_bytes, scheme.nonce_bytes, ad_bytes, message_bytes, scheme.tag_bytes]
     inputs = [(name, 8 * size) for name, size in zip(("key", "nonce", "ad", "payload", "tag"), sizes, strict=True)]

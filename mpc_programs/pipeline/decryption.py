@@ -17,7 +17,7 @@ from mpc_programs.pipeline.programs import program_for
 from mpc_programs.pipeline.records import Group, Record, grouped, numbered
 from mpc_programs.scheme import Scheme
 
-KEYS, ONLINE, OUTPUT = "keys", "online", "output"  # the phases
+KEYS, TABLES, ONLINE, OUTPUT = "keys", "tables", "online", "output"  # the phases
 KEY_CHECK_FAILED = "the key check failed: a party's share of a key was altered"
 
 Release: TypeAlias = Literal["nothing", "shares", "plaintext"]
@@ -118,6 +118,8 @@ def build_decryption(records: Sequence[Record], target: Target, release: Release
 def _decryption(circuit: Circuit, groups: Sequence[Group], release: Release) -> Readout:
     circuit.begin_phase(KEYS)
     keys = input_device_keys(circuit, groups)
+    if circuit.target.representation == "tables":
+        circuit.begin_preparation(TABLES)
     circuit.begin_phase(ONLINE)
     checked = check_groups(groups, keys)
     publish_verdicts(circuit, checked)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from mpc_programs.ciphers import Key
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.export.replay import replayed
-from mpc_programs.skinny.cells import CELL_DEGREE, rounds_for
+from mpc_programs.skinny.cells import CELL_DEGREE
+from mpc_programs.skinny.representations import expanded, has_tables, rounds_for
 from mpc_programs.skinny.rounds import Rounds, round_constants
 
 
@@ -17,11 +18,15 @@ class Skinny:
 
     cell_degree = CELL_DEGREE
 
+    @property
+    def has_tables(self) -> bool:
+        return has_tables(self.block_bytes)
+
     def expand(self, key: Bits) -> Key:
-        return [key]
+        return expanded(self.block_bytes, key, self.rounds, self.rounds)
 
     def _rounds(self, key: Key, tweak: Bits) -> Rounds:
-        return rounds_for(self.block_bytes, Bits.join([*key, tweak]), round_constants(self.rounds, forked=False))
+        return rounds_for(self.block_bytes, key, tweak, round_constants(self.rounds, forked=False))
 
     @replayed
     def encrypt(self, key: Key, tweak: Bits, block: Bits) -> Bits:

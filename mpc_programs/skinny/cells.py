@@ -52,8 +52,3 @@ class CellRounds(Rounds):
     def _round_tweakey(self, state: Bits, number: int) -> Bits:
         planes = super()._round_tweakey(state, number)
         return self._embedding.pack(planes) if _is_packed(state) else planes
-
-
-def rounds_for(block_bytes: int, tweakey: Bits, constants: Sequence[Cells]) -> Rounds:
-    """Rounds in the representation of the tweakey's circuit."""
-    return (CellRounds if in_cells(tweakey) else Rounds)(block_bytes, tweakey, constants)

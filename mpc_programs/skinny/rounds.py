@@ -63,6 +63,19 @@ def _assemble(*parts: Bits) -> Bits:
     return joined[_interleaved(len(parts), len(joined) // 16)]
 
 
+def mix(state: Bits) -> Bits:
+    """ShiftRows and MixColumns."""
+    a, b, c, d = (_select(state, _SHIFT[row : row + 4]) for row in range(0, 16, 4))
+    a_c = a ^ c
+    return _assemble(a_c ^ d, a, b ^ c, a_c)
+
+
+def unmix(state: Bits) -> Bits:
+    a, b, c, d = (_select(state, range(row, row + 4)) for row in range(0, 16, 4))
+    b_d = b ^ d
+    return _select(_assemble(b, b_d ^ c, b_d, a ^ d), _UNSHIFT)
+
+
 class Rounds:
     """Rounds under one tweakey. Round r uses constants[r] and the tweakey after r updates."""
 
@@ -91,25 +104,22 @@ class Rounds:
         """In the form that the state has."""
         return self._tweakey.for_round(number)
 
-    def _add_round_tweakey(self, state: Bits, number: int) -> Bits:
-        state = self.add_constant(state, self._constants[number])
+    def add_tweakey(self, state: Bits, number: int) -> Bits:
         upper = _select(state, range(8)) ^ self._round_tweakey(state, number)
         return _assemble(upper, _select(state, range(8, 16)))
+
+    def _add_round_tweakey(self, state: Bits, number: int) -> Bits:
+        return self.add_tweakey(self.add_constant(state, self._constants[number]), number)
 
     def forward(self, state: Bits, start: int, stop: int) -> Bits:
         for number in range(start, stop):
             state = self._add_round_tweakey(self._for_linear_layer(self._substitute(state, inverse=False)), number)
-            a, b, c, d = (_select(state, _SHIFT[row : row + 4]) for row in range(0, 16, 4))
-            a_c = a ^ c
-            state = _assemble(a_c ^ d, a, b ^ c, a_c)
+            state = mix(state)
         return state
 
     def backward(self, state: Bits, start: int, stop: int) -> Bits:
         """Undo `forward` over the same rounds."""
         for number in reversed(range(start, stop)):
-            state = self._for_linear_layer(state)
-            a, b, c, d = (_select(state, range(row, row + 4)) for row in range(0, 16, 4))
-            b_d = b ^ d
-            state = _select(_assemble(b, b_d ^ c, b_d, a ^ d), _UNSHIFT)
+            state = unmix(self._for_linear_layer(state))
             state = self._substitute(self._add_round_tweakey(state, number), inverse=True)
         return state

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,13 @@ from mpc_programs.pipeline import clear, keycheck
 from mpc_programs.pipeline.decryption import build_decryption
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
+from tests.support import key_file
+from tests.vectors import batches
 
 CELLS = Target("cells", malicious=True, cheap_openings=False, local_shares=False)
+TABLES = replace(CELLS, representation="tables")
 MIMC = [name for name, scheme in SCHEMES.items() if scheme.mode.prime]
+WITH_TABLES = [name for name, scheme in SCHEMES.items() if scheme.mode.has_tables]
 
 _MODULI = {0: 0b11, 40: 1 << 40 | 1 << 20 | 1 << 15 | 1 << 10 | 1, 128: 1 << 128 | 0x87}
 
@@ -42,11 +47,24 @@ def _sum(a, b, field):
     return a ^ b if is_binary(field) else (a + b) % field
 
 
+def after_layer(words, box, weights):
+    """What the entries of a layer's tables must add up to."""
+    cells = [np.array(box)[(words >> 4 * cell & 15).astype(int)] for cell in range(16)]
+    terms = [(cells[row % 16] >> row // 16 & 1).astype(np.uint64) * np.uint64(w) for row, w in enumerate(weights)]
+    return np.bitwise_xor.reduce(terms).astype(object)
+
+
+def _masks(op, rng):
+    """In place of the maker, which is too slow here and has tests of its own."""
+    words = np.array([rng.getrandbits(64) for _ in range(op.lanes)], object)
+    return np.array([words, *(words >> 4 * (row % 16) + row // 16 & 1 for row in range(op.size - 1))])
+
+
 def evaluate(program, inputs, secrets=None, seed=0, tamper=lambda op, value: value):
     """The outputs by label. `secrets` holds each device's bytes, and `tamper` sees and may alter every result."""
     rng = random.Random(seed)
     files = {pool: np.zeros((slots, pool.lanes), object) for pool, slots in program.pools.items()}
-    outputs = {}
+    outputs, recipes = {}, {}
     for instruction in program.instructions():
         op = instruction.op
         a, b = [*(files[pool][slots] for pool, slots in instruction.operands), None, None][:2]
@@ -61,7 +79,17 @@ def evaluate(program, inputs, secrets=None, seed=0, tamper=lambda op, value: val
                 value = np.array([[value] * op.lanes for value in op.values], object)
             case Code.RANDOM_BIT | Code.DABIT:
                 value = np.array([[rng.getrandbits(1) for _ in range(op.lanes)] for _ in range(op.size)], object)
-            case Code.LIFT | Code.OPEN | Code.OPEN_MASKED | Code.EMBED | Code.TWIN:
+            case Code.PUBLIC_WORD:
+                value = inputs.planes(op.source).astype(object)[None]
+            case Code.PREPARED:
+                value, recipes[instruction.pool, instruction.slot] = _masks(op, rng), (op.values[1:17], op.values[17:])
+            case Code.LOOKUP:
+                pool, (slot,) = instruction.operands[1]
+                value = after_layer(a ^ b, *recipes.pop((pool, slot)))
+            case Code.KEEP:
+                outputs[op.label] = a
+                continue
+            case Code.LIFT | Code.OPEN | Code.OPEN_WORD | Code.OPEN_MASKED | Code.EMBED | Code.TWIN:
                 value = a
             case Code.NOT:
                 value = a ^ 1
@@ -119,8 +147,21 @@ def sample(name, lengths, seed=0):
     return keys, clear.protect(messages, keys), [message.payload for message in messages]
 
 
+def keys_for(records, keys):
+    return key_file({record.device: record.scheme for record in records}, keys)
+
+
 def forged(record):
     return record._replace(tag=bytes([record.tag[0] ^ 1]) + record.tag[1:])
+
+
+def vectors_and_a_forgery(name, keep=lambda vector: True):
+    """Keys, records, and what decrypting each must give. Vectors with one key share a device, and so a key check."""
+    keys, records, expected = batches.batch(name, keep)
+    records = [record._replace(device=f"{name}-{keys[record.device].hex()}") for record in records]
+    valid = next(record for record, message in zip(records, expected, strict=True) if message is not None)
+    results = expected if SCHEMES[name].kind == "aead" else [message and b"" for message in expected]
+    return {f"{name}-{key.hex()}": key for key in keys.values()}, [*records, forged(valid)], [*results, None]
 
 
 def reported(log, what):

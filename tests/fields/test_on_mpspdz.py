@@ -16,16 +16,12 @@ from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.pipeline.decryption import ONLINE, build_decryption
 from mpc_programs.pipeline.table2 import PRIMITIVES
 from tests import support
-from tests.fields.support import MIMC, forged, reported, sample
+from tests.fields.support import MIMC, forged, keys_for, reported, sample
 from tests.support import cluster, decrypt, key_file, on
 from tests.vectors import batches
 
 mascot = pytest.mark.mpspdz("mascot")
 JOLTEON = "jolteon-forkskinny-64-192"
-
-
-def keys_for(records, keys):
-    return key_file({record.device: record.scheme for record in records}, keys)
 
 
 @mascot
@@ -82,13 +78,14 @@ def test_gcm_in_cells(tmp_path):
 
 
 @mascot
-def test_an_altered_key_share_aborts_a_run_in_cells(tmp_path):
+@pytest.mark.parametrize("representation", ["cells", "tables"])
+def test_an_altered_key_share_aborts_a_run_in_a_field(tmp_path, representation):
     keys, records, _ = sample(JOLTEON, [(0, 1)])
     files, device = deal(keys_for(records, keys), 2), records[0].device
     files[1].shares[device] = bytes([files[1].shares[device][0] ^ 4]) + files[1].shares[device][1:]
     write_shares(files, tmp_path)
     with Cluster(local_hosts(tmp_path), PROTOCOLS["mascot"]) as running, pytest.raises(KeyShareWrong):
-        decrypt(running, records, representation="cells")
+        decrypt(running, records, representation=representation)
 
 
 @pytest.mark.mpspdz("shamir")

@@ -25,8 +25,9 @@ def test_mimc_runs_on_the_protocols_with_a_prime_field(name):
     assert [protocol for protocol in PROTOCOLS if runs(protocol, name, "bits")] == ["shamir", "semi", "mascot"]
 
 
-def test_cells_run_under_mascot_alone():
-    assert [protocol for protocol in PROTOCOLS if runs(protocol, JOLTEON, "cells")] == ["mascot"]
+@pytest.mark.parametrize("representation", ["cells", "tables"])
+def test_cells_and_tables_run_under_mascot_alone(representation):
+    assert [protocol for protocol in PROTOCOLS if runs(protocol, JOLTEON, representation)] == ["mascot"]
 
 
 @pytest.mark.parametrize("name", ["ascon-aead128", "zae-deoxys-bc-256", "mt-mac-aes-128", MIMC[0]])
@@ -75,6 +76,7 @@ def test_mixed_shares_serve_other_schemes_until_a_mimc_record_comes(tmp_path):
     assert "modulo a prime" in transcipher(*arrange(tmp_path / "b", shared, shared), status=2).stderr
 
 
-def test_cost_refuses_cells_for_ascon():
-    done = transcipher("cost", "ascon-aead128", "--bytes", 8, "--representation", "cells", status=2)
-    assert "no form in cells" in done.stderr
+@pytest.mark.parametrize(("name", "form"), [("ascon-aead128", "cells"), ("jolteon-forkskinny-128-256", "tables")])
+def test_cost_refuses_a_form_that_the_scheme_lacks(name, form):
+    done = transcipher("cost", name, "--bytes", 8, "--representation", form, status=2)
+    assert f"no form in {form}" in done.stderr

@@ -25,6 +25,7 @@ app = typer.Typer(
 class Representation(StrEnum):
     bits = "bits"
     cells = "cells"
+    tables = "tables"
 
 
 class Optimize(StrEnum):
@@ -38,7 +39,8 @@ ProtocolOption = Annotated[
     str, typer.Option("--protocol", metavar="P", help="embedded, or an MP-SPDZ protocol from `mp-spdz check`.")
 ]
 RepresentationOption = Annotated[
-    Representation, typer.Option("--representation", help="cells is the Eevee paper's method, for mascot only.")
+    Representation,
+    typer.Option("--representation", help="For mascot only: cells is the Eevee paper's, tables is fastest online."),
 ]
 OptimizeOption = Annotated[Optimize, typer.Option("--optimize", help="rounds suits networks with a long delay.")]
 StatsOption = Annotated[

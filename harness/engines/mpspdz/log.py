@@ -9,7 +9,7 @@ from harness.engines.job import Effort, Measurement
 from harness.support.errors import CheckFailed, ConnectionLost, EngineError, PeerGone
 from mpc_programs.mpspdz import interface
 from mpc_programs.mpspdz.layout import ABORT_MARK
-from mpc_programs.pipeline.decryption import KEYS, ONLINE, OUTPUT
+from mpc_programs.pipeline.decryption import KEYS, ONLINE, OUTPUT, TABLES
 
 _LOST, _FAILED_CHECK, _NOISE = map(re.compile, (interface.LOST_PEER, interface.FAILED_CHECK, interface.NO_FAILURE))
 
@@ -49,6 +49,8 @@ def measure(
     until = {stop_after or list(timers)[-1]: spent}
     if OUTPUT in counted:
         until[ONLINE] = spent.without(counted[OUTPUT])
+    if TABLES in counted and ONLINE in counted:  # that phase draws all preprocessing, so the next timer has none
+        until[TABLES] = until.get(ONLINE, spent).without(counted[ONLINE])
     return result, until
 
 

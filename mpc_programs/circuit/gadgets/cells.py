@@ -53,8 +53,9 @@ def combine_clear(circuit: Circuit, wires: Indices, weights: Sequence[int], lane
     return total
 
 
-def _split(circuit: Circuit, wires: Indices, lanes: int) -> Indices:
-    return circuit.add(Op(Code.SPLIT, lanes, circuit.field * len(wires), (wires,), clear=True))
+def split(circuit: Circuit, wires: Indices, lanes: int, planes: int = 0) -> Indices:
+    """The lowest bit planes of clear elements, by default all."""
+    return circuit.add(Op(Code.SPLIT, lanes, (planes or circuit.field) * len(wires), (wires,), clear=True))
 
 
 @cache
@@ -100,9 +101,9 @@ class Embedding:
         room = elements * len(shifts)
         mask = Bits.random(circuit, self.width * room, lanes)
         hidden = combine(cells.fit(room) ^ self.pack(mask), shifts).wires(circuit)
-        bits = _split(circuit, circuit.add(Op(Code.OPEN_MASKED, lanes, elements, (hidden,), clear=True)), lanes)
+        bits = split(circuit, circuit.add(Op(Code.OPEN_MASKED, lanes, elements, (hidden,), clear=True)), lanes)
         if (basis := self.joint_basis(circuit.field)) != Embedding.joint_basis(self, circuit.field):
-            bits = _split(circuit, combine_clear(circuit, bits, _coordinates(basis), lanes, circuit.field), lanes)
+            bits = split(circuit, combine_clear(circuit, bits, _coordinates(basis), lanes, circuit.field), lanes)
         planes = bits.reshape(len(shifts), self.width, elements).transpose(1, 0, 2).reshape(self.width, room)
         used = np.arange(len(mask)).reshape(self.width, room)[:, : len(cells)]
         summands = mask[used.ravel()].wires(circuit), planes[:, : len(cells)].ravel()

@@ -1,6 +1,6 @@
 """Small circuits that several schemes need."""
 
-from mpc_programs.circuit.gadgets import masked
+from mpc_programs.circuit.gadgets import masked, tables
 from mpc_programs.circuit.ir.bits import Bits
 
 
@@ -10,6 +10,8 @@ def _all_four(a: Bits, b: Bits, c: Bits, d: Bits) -> list[Bits]:
 
 def all_set(bits: Bits) -> Bits:
     """One row: the AND of all rows, as a balanced tree."""
+    if circuit := tables.circuit_of(bits):
+        return ~tables.any_set(circuit, ~bits)
     while len(bits) >= 4 and masked.applies_to(bits):
         whole = len(bits) // 4 * 4
         bits = Bits.join([*masked.in_one_round(_all_four, bits[:whole].split(4)), bits[whole:]])

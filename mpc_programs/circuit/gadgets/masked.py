@@ -14,6 +14,7 @@ import numpy as np
 
 from mpc_programs.circuit.ir.bits import Bits
 from mpc_programs.circuit.ir.graph import Circuit, Code, Op
+from mpc_programs.circuit.ir.packing import Flags
 
 Monomial = tuple[int, ...]  # the numbers of its variables, rising
 Function = Callable[..., list[Bits]]
@@ -24,15 +25,20 @@ def applies_to(bits: Bits) -> bool:
     return target.optimize == "rounds" and target.cheap_openings and not bits.is_public
 
 
-@cache
-def _normal_form(function: Function, arity: int) -> list[list[Monomial]]:
-    """The monomials of each output, from the function's truth table."""
-    points = np.arange(1 << arity)
-    table = Bits.join(function(*Bits.from_flags(points >> np.arange(arity)[:, None] & 1 == 1).split(arity))).to_flags()
+def normal_form(truth: Flags) -> list[list[Monomial]]:
+    """The monomials of each output, from a truth table with a row for each."""
+    table, points = truth.copy(), np.arange(truth.shape[1])
+    arity = len(points).bit_length() - 1
     for variable in range(arity):
         having = points[points >> variable & 1 == 1]
         table[:, having] ^= table[:, having ^ 1 << variable]
     return [[tuple(v for v in range(arity) if point >> v & 1) for point in np.flatnonzero(row)] for row in table]
+
+
+@cache
+def _monomials(function: Function, arity: int) -> list[list[Monomial]]:
+    points = Bits.from_flags(np.arange(1 << arity) >> np.arange(arity)[:, None] & 1 == 1)
+    return normal_form(Bits.join(function(*points.split(arity))).to_flags())
 
 
 def _mask_like(circuit: Circuit, bits: Bits) -> Bits:
@@ -44,7 +50,7 @@ def _mask_like(circuit: Circuit, bits: Bits) -> Bits:
 def in_one_round(function: Function, inputs: Sequence[Bits]) -> list[Bits]:
     """The function must work row by row. At least one input must be secret."""
     circuit = next(bits.circuit for bits in inputs if bits.circuit)
-    outputs = _normal_form(function, len(inputs))
+    outputs = _monomials(function, len(inputs))
     products = {monomial for output in outputs for monomial in output if len(monomial) > 1}
     divisors = {part for whole in products for size in range(len(whole)) for part in combinations(whole, size + 1)}
     value: dict[Monomial, Bits] = {(): ~Bits.zeros(len(inputs[0]), inputs[0].lanes)}

@@ -20,7 +20,7 @@ from mpc_programs.circuit.ir.headroom import keep_headroom
 from mpc_programs.circuit.ir.inputs import Datum, Inputs
 from mpc_programs.circuit.ir.packing import Flags, Indices
 
-Representation: TypeAlias = Literal["bits", "cells"]
+Representation: TypeAlias = Literal["bits", "cells", "tables"]
 Optimization: TypeAlias = Literal["gates", "rounds"]
 
 WIRE: type = np.int32  # for stored wire numbers: a long record of a serial scheme has tens of millions

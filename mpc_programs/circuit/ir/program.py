@@ -1,6 +1,7 @@
 """A program: the gates for one shape of batch, in the order and the registers in which an engine runs them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ from mpc_programs.circuit.ir.graph import NO_SOURCE, Code, Op
 from mpc_programs.circuit.ir.packing import Indices
 
 MOST_WEIGHT = 200_000  # that a process keeps for later batches
+_TILE = 128
 
 
 class Pool(NamedTuple):
@@ -29,6 +31,11 @@ _shared_pool = lru_cache(maxsize=1024)(Pool)  # one object for equal pools, whic
 
 def pool_of(op: Op) -> Pool:
     return _shared_pool(op.clear, op.lanes, op.field)
+
+
+def tiles_for(lanes: int) -> int:
+    """In how many equal parts an engine makes so many lanes of PREPARED with one label."""
+    return -(-lanes // _TILE)
 
 
 def _products(op: Op) -> int:
@@ -103,6 +110,20 @@ class Program:
     @cached_property
     def rounds(self) -> int:
         return sum(1 for step in self.steps if step.exchange)
+
+    @cached_property
+    def prepared(self) -> Counter[str]:
+        """The lanes of PREPARED, by label."""
+        lanes = Counter[str]()
+        for op, _, _ in self.instructions():
+            if op.code is Code.PREPARED:
+                lanes[op.label] += op.lanes
+        return lanes
+
+    @property
+    def heartbeats(self) -> int:
+        """How often an engine reports progress."""
+        return self.rounds + sum(map(tiles_for, self.prepared.values()))
 
     def and_gates(self, phase: str | None = None) -> int:
         """All products of two secrets, whether bits or field elements."""
