@@ -89,3 +89,23 @@ sweeps:
       - {figure: records_per_second, of: malicious-rep-ring, over: baseline}
       - {figure: peak_memory, of: rep4-ring, at_most: 1_500_000_000}
       - {figure: peak_memory, of: malicious-rep-ring, at_most: 1_500_000_000}
+
+  - name: tables
+    measure: compare
+    task: engine
+    batch: 100
+    devices: 1
+    timeout: 3600
+    sides:
+      tables: {protocol: mascot, representation: tables}
+      cells: {protocol: mascot, representation: cells}
+      bits: {protocol: mascot}
+    targets:
+      - {figure: seconds_online, of: cells, over: tables, at_least: 15}
+      - {figure: bytes_online, of: tables, over: bits, at_most: 1}
+      - {figure: seconds_total, of: tables, over: cells, at_most: 2}
+      - {figure: seconds_online, of: bits, over: tables}
+      - {figure: seconds_total, of: tables, over: bits}
+      - {figure: peak_memory, of: tables, at_most: 1_500_000_000}
+      - {figure: peak_memory, of: cells, at_most: 1_500_000_000}
+      - {figure: peak_memory, of: bits, at_most: 1_500_000_000}

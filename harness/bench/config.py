@@ -186,8 +186,8 @@ class Sweep(Config):
     devices: Axis[Count] = Field([100])
     protocol: Axis[Annotated[str, AfterValidator(_protocol)]] = Field(["embedded"])
     parties: Axis[Annotated[int, Field(ge=2, le=5)]] | None = None
-    representation: Axis[Literal["bits", "cells", "tables"]] = Field(["bits"])
-    optimize: Axis[Literal["gates", "rounds"]] = Field(["gates"])
+    representation: Axis[Representation] = Field(["bits"])
+    optimize: Axis[Optimization] = Field(["gates"])
     network: Axis[Name] = Field(["direct"])
     lengths: Axis[Count] = Field([1])
     cache: Axis[Literal["warm", "empty", "similar"]] = Field(["warm"])
