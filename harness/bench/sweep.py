@@ -11,11 +11,11 @@ from harness.bench.counts import record_cost
 from harness.bench.points import Comparison, Point
 from harness.bench.store import NO_FAILURE, open_store
 from harness.device import require_emulator
-from harness.device.toolchain import cross_compiler, host_compiler
 from harness.engines.engine import Engine
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
 from harness.network.netem import require_netem
+from harness.support.toolchain import cross_compiler, host_compiler
 
 
 def listing(points: Sequence[Point]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.device import DeviceOutput
 from harness.device.binding import Argument, Descriptor
 from harness.device.sources import INCLUDE, firmware_scheme, library_sources, profile_flags
-from harness.device.toolchain import compile_objects, host_compiler, link
+from harness.support.toolchain import compile_objects, host_compiler, link
 
 _SIZE_FUNCTION = "tc_aead_ciphertext_size"
 _TIMING_BATCHES = 5

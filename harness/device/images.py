@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.device.sources import FIRMWARE, INCLUDE, firmware_scheme, library_sources, profile_flags
-from harness.device.toolchain import Compiler, compile_objects, cross_compiler, generated_source, link
 from harness.support.errors import UserError
+from harness.support.toolchain import Compiler, compile_objects, cross_compiler, generated_source, link
 
 BOARD, APPS = FIRMWARE / "board", FIRMWARE / "apps"
 

@@ -11,8 +11,8 @@ from harness.device.elf import read_image
 from harness.device.images import scheme_image
 from harness.device.machine import BUFFERS, Cost, Machine
 from harness.device.sources import firmware_scheme
-from harness.device.toolchain import cross_compiler
 from harness.support.errors import UserError
+from harness.support.toolchain import cross_compiler
 
 MAX_INPUT_BYTES = 1 << 20
 """Counting takes some microseconds an instruction, so this is already minutes."""

@@ -141,3 +141,4 @@ class Report:
     # Where one run does not tell the phases apart: by phase, all that was spent until its end, without preprocessing.
     until: Mapping[str, Effort] = field(default_factory=dict)
     printed: bytes = field(default=b"", repr=False)  # by a user's own MP-SPDZ program
+    kernel: str | None = None  # what ran the embedded engine's gates

@@ -101,7 +101,14 @@ class Protocol:
             raise UserError(f"--representation {representation} runs under {others} only, not {self.name}")
         # Malicious protocols check all earlier work before an opening, and a garbled circuit must stop for one.
         cheap_openings = not self.malicious and self.domain != "garbled"
-        return Target(representation, optimize, self.malicious, cheap_openings, local_shares=self.local_shares)
+        return Target(
+            representation,
+            optimize,
+            self.malicious,
+            cheap_openings,
+            local_shares=self.local_shares,
+            carryless=self.engine == EMBEDDED,
+        )
 
 
 _DIRECT = (MachineFlag.DIRECT,)  # one round for an AND layer, not two

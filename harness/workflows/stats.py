@@ -16,6 +16,7 @@ class Stats:
     compile_seconds: float = 0.0
     parties: list[Measurement] = field(default_factory=list)
     logs: list[str] = field(default_factory=list)  # of the last run, by party
+    kernel: str | None = None  # party 0's, under the embedded engine
 
     def add(self, job: Job, reports: Sequence[Report]) -> None:
         self.and_gates += job.program.and_gates()
@@ -24,6 +25,7 @@ class Stats:
         earlier = self.parties or [Measurement() for _ in reports]
         self.parties = [total + report.measurement for total, report in zip(earlier, reports, strict=True)]
         self.logs = [report.log for report in reports]
+        self.kernel = reports[0].kernel
 
     def warn_of_gaps(self) -> None:
         """For a command that reports figures, so that none is missing in silence."""
@@ -43,6 +45,7 @@ class Stats:
             "and_gates": self.and_gates,
             "rounds": first.rounds_total and first.rounds_total - (first.rounds_offline or 0),
             "compilations": self.compilations,
+            "kernel": self.kernel,
             "bytes": {"keys": first.bytes_keys, "online": first.bytes_online, "total": first.bytes_total},
             "seconds": {"compile": self.compile_seconds, "online": first.seconds_online, "total": total_seconds},
         }

@@ -10,6 +10,7 @@ from mpc_programs.aes import cells
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.gadgets.cells import in_cells
 from mpc_programs.circuit.gadgets.gf2 import BinaryField, karatsuba_terms
+from mpc_programs.circuit.ir.graph import Code, Op
 
 _FIELD = BinaryField(128, (0, 1, 2, 7))
 _REFLECT = np.arange(128) ^ 7
@@ -25,6 +26,10 @@ def sum_of_products(pairs: Iterable[tuple[Bits, Bits]]) -> Bits:
 
 
 def multiply(a: Bits, b: Bits) -> Bits:
+    if (circuit := a.circuit) and circuit.target.carryless and b.is_public and not a.is_public:
+        operands = circuit.lift(a[_REFLECT].wires(circuit), a.lanes), b[_REFLECT].wires(circuit)
+        product = circuit.add(Op(Code.CARRYLESS, a.lanes, 2 * _FIELD.degree - 1, operands))
+        return _FIELD.reduce(Bits.of_wires(circuit, product, a.lanes))[_REFLECT]
     return sum_of_products([(a, b)])
 
 

@@ -14,7 +14,7 @@ from harness.device.images import library_image
 from harness.device.m4 import EmulatedScheme
 from harness.device.machine import BUFFERS, Machine
 from harness.device.sources import INCLUDE, library_sources, profile_flags
-from harness.device.toolchain import Compiler, compile_objects, link
+from harness.support.toolchain import Compiler, compile_objects, link
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Strings
 from mpc_programs.pipeline.records import Record, grouped

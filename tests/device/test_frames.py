@@ -11,8 +11,8 @@ import pytest
 from harness.device.frames import MAX_FRAME_BYTES, Frame, FrameParser, Kind
 from harness.device.images import APPS, BOARD
 from harness.device.node import NodeRecord, parse_records
-from harness.device.toolchain import compile_objects, host_compiler, link
 from harness.support.errors import EngineError
+from harness.support.toolchain import compile_objects, host_compiler, link
 from tests.device.support import mutate
 
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.device.toolchain import Compiler, compile_objects, cross_compiler
 from harness.support.errors import EngineError, UserError
+from harness.support.toolchain import Compiler, compile_objects, cross_compiler
 from tests.device.support import HAVE_ZIG
 
 
@@ -43,7 +43,7 @@ def test_a_failed_build_says_why_and_leaves_nothing(sources, tmp_path):
     sources[0].write_text("#error broken on purpose\n")
     with pytest.raises(EngineError, match="broken on purpose"):
         compile_objects(cross_compiler(), sources[:1], ["-O1"])
-    assert list((tmp_path / "cache" / "firmware").iterdir()) == []
+    assert list((tmp_path / "cache" / "c").iterdir()) == []
 
 
 @pytest.mark.skipif(not HAVE_ZIG, reason="ziglang is not installed")

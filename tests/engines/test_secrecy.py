@@ -65,7 +65,7 @@ def test_what_an_embedded_party_receives_is_masked(monkeypatch, keys, make_recor
 
 
 def test_that_test_fails_without_the_rerandomisation(monkeypatch, keys, make_records):
-    monkeypatch.setattr(Party, "rerandomised", lambda self, share: share.copy())
+    monkeypatch.setattr(Party, "rerandomise", lambda self, shares: None)
     assert largest_bias_seen(monkeypatch, keys, make_records(*[16] * 64)[0]) > 50
 
 

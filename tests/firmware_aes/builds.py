@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from harness.device import host
-from harness.device.toolchain import compile_objects, host_compiler, with_headers
 from harness.support.errors import UserError
+from harness.support.toolchain import compile_objects, host_compiler, with_headers
 
 BUILDS = {
     "aes-ni": ("fast", ()),

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness.device.sources import INCLUDE
-from harness.device.toolchain import host_compiler
+from harness.support.toolchain import host_compiler
 from tests.released.support import FILES, HERE, python, stored, unpacked
 from tests.support import parse_lines, transcipher
 

@@ -1,8 +1,11 @@
 """The embedded engine: three parties, replicated sharing, secure against one that is semi-honest."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cached_property
 
+from harness.engines.embedded import kernel
+from harness.engines.embedded.messages import Workspace
 from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
 from harness.engines.engine import Engine
@@ -13,9 +16,17 @@ from mpc_programs.pipeline.decryption import KEYS, ONLINE
 
 
 class Embedded(Engine):
-    title = "embedded engine (replicated sharing)"
+    @property
+    def title(self) -> str:
+        return f"embedded engine (replicated sharing; {kernel.chosen()})"
+
+    @cached_property
+    def _workspaces(self) -> dict[int, Workspace]:
+        """By party. Each runs one job at a time."""
+        return defaultdict(Workspace)
 
     def check(self) -> list[str]:
+        kernel.chosen()  # it is built here, and not by three parties at once
         return []
 
     def compile(self, program: Program, parties: int, *, alone: bool = False) -> Executable:
@@ -25,12 +36,12 @@ class Embedded(Engine):
         """Rounds are counted from the first input. Connecting, seeds and comparing digests come before that."""
         started = time.perf_counter()
         rounds, sent = Counter[str](), Counter[str]()
-        online = 0.0
+        online, choice, digest = 0.0, kernel.chosen(), job.digest(self.protocol, shares.sharing)
         with Ring(seat, shares.party, job.timeout) as ring:
-            party = Party(job.program, job.inputs, shares, ring, job.digest(self.protocol, shares.sharing))
-            for step in job.program.steps:
+            party = Party(job.program, job.inputs, shares, ring, digest, choice.kernel, self._workspaces[shares.party])
+            for number, step in enumerate(job.program.steps):
                 before = time.perf_counter(), ring.sent, ring.rounds
-                party.run(step)
+                party.run(number)
                 online += (time.perf_counter() - before[0]) * (step.phase == ONLINE)
                 sent[step.phase] += ring.sent - before[1]
                 rounds[step.phase] += ring.rounds - before[2]
@@ -45,4 +56,4 @@ class Embedded(Engine):
             seconds_online=online,
             seconds_total=time.perf_counter() - started,
         )
-        return Report(party.outputs, party.kept, measurement)
+        return Report(party.outputs, party.kept, measurement, kernel=choice.name)

@@ -54,6 +54,8 @@ class Ring:
         if context := self._contexts.get(peer):
             connection.settimeout(min(self._timeout, _HANDSHAKE_SECONDS) if server else self._timeout)
             connection = context.wrap_socket(connection, server_side=server)
+            if self._seat.one_machine:  # the peer is now known, and no other user can read or join a connection here
+                connection = connection.unwrap()
         connection.settimeout(self._timeout)
         self._sockets.append(connection)
         return connection

@@ -37,6 +37,7 @@ class Target:
     cheap_openings: bool = True  # an opening takes one round, as an AND layer does
     local_shares: bool = True  # a party can turn its share of a wire into an XOR share without talking
     cell_degree: int = 128  # under `cells`, every wire is in GF(2^cell_degree)
+    carryless: bool = False  # the engine has CARRYLESS
 
 
 def is_binary(field: int) -> bool:
@@ -72,6 +73,8 @@ class Code(IntEnum):
     PREPARED = 22  # a random mask, and its tables; `values` has the products that they take, and then their recipe
     OPEN_WORD = 23  # of words under a PREPARED mask, once earlier work is checked
     LOOKUP = 24  # the sum of the entries that an opened word selects in the tables of its mask
+    # Only for a `Target` that says so.
+    CARRYLESS = 30  # the 255 coefficients of a secret polynomial times a clear one, of 128 each, which is local
 
 
 INTERACTIVE = frozenset({Code.INPUT, Code.RANDOM, Code.AND, Code.OPEN, Code.OPEN_MASKED, Code.PREPARED, Code.OPEN_WORD})

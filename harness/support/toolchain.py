@@ -47,7 +47,7 @@ class Compiler:
         if done.returncode:
             lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
             cause = next((line for line in lines if re.search("error|undefined", line, re.IGNORECASE)), lines[-1])
-            failure = EngineError(f"{self.name} could not build the firmware: {cause.strip()}")
+            failure = EngineError(f"{self.name} could not build the C code: {cause.strip()}")
             failure.add_note(done.stderr)
             raise failure
 
@@ -99,7 +99,7 @@ def _cached(name: str, inputs: Callable[[], Sequence[object]], make: Callable[[P
         state = inputs()
         digest = hashlib.sha256(repr(state).encode()).hexdigest()[:24]
         try:
-            product = cache_directory("firmware") / f"{digest}-{name}"
+            product = cache_directory("c") / f"{digest}-{name}"
             if product.exists():
                 return product
             with scratch_directory(product.parent) as scratch:
