@@ -252,19 +252,16 @@ class _Table:
         def mark_for(cell: str) -> cells.Mark | None:
             return self._marks[field.name] or ("." if self._plain and "." in cell else None)
 
-        def parse(cell: str) -> Decimal:
-            try:
-                return cells.parse_number(cell, mark_for(cell))
-            except ValueError as error:
-                raise type(error)(f"{field.name}: {error}") from None
-
-        number_of, bytes_of = _remembered(parse), _remembered(lambda cell: field.pack(parse(cell)))
+        number_of = _remembered(lambda cell: cells.parse_number(cell, mark_for(cell)))
+        bytes_of = _remembered(lambda written: field.pack(Decimal(written)))
         packed, left = columns.pack_numbers(column, field, mark_for)
         for at, cell in zip(left.tolist(), column.cells_at(left), strict=True):
-            if isinstance(found := bytes_of(cell), bytes):
-                packed[at] = tuple(found)
+            if isinstance(number := number_of(cell), ValueError):
+                unread.setdefault(at, type(number)(f"{field.name}: {number}"))
+            elif isinstance(found := bytes_of(str(number)), ValueError):
+                unfit.setdefault(at, found)
             else:
-                (unread if isinstance(number_of(cell), ValueError) else unfit).setdefault(at, found)
+                packed[at] = tuple(found)
         return packed
 
     def _times(self, piece: _Piece, unread: _Faults) -> Indices:

@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -66,8 +66,10 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def decode_sheet(data: bytes) -> str:
     """A whole file in Unicode, or in what Excel saves in western Europe and the Americas."""
+    with suppress(UnicodeDecodeError):  # most files end here, and are spared a slow import
+        return data.decode(json.detect_encoding(data))
     from bs4.dammit import UnicodeDammit
 
     # The first that fits is taken. Latin-1 fits anything, so statistics, which misread short files, never decide.
     encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
-    return (data and UnicodeDammit(data, user_encodings=encodings).unicode_markup) or ""
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
