@@ -10,7 +10,7 @@ import pytest
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.protocols import PROTOCOLS
 from harness.formats.keys import Holder, KeyFile
-from harness.formats.lines import Line
+from harness.formats.lines import Line, Lines, recut
 from harness.formats.shares import deal, write_shares
 from harness.workflows.decryption import Decryptor
 
@@ -64,11 +64,11 @@ def cluster(directory, keys, protocol="embedded", parties=None, **options):
 
 
 def as_lines(records):
-    return [Line(number, record.device, record) for number, record in enumerate(records, 1)]
+    return Lines.of(Line(number, record.device, record) for number, record in enumerate(records, 1))
 
 
 def outcomes(decryptor, records):
-    return [outcome for run in decryptor.decrypt(as_lines(records)) for outcome in run]
+    return [outcome for run in decryptor.decrypt(recut([as_lines(records)], decryptor.run_bytes)) for outcome in run]
 
 
 def decrypt(running, records, **target):

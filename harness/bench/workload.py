@@ -7,8 +7,8 @@ from harness.bench.points import Point
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
 from harness.formats.keys import Holder, KeyFile
-from harness.formats.lines import Line
-from harness.formats.records import chunked
+from harness.formats.records import size_in_a_run
+from harness.support.batching import by_size
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.decryption import Release, build_decryption
 from mpc_programs.pipeline.records import Record
@@ -35,8 +35,7 @@ def runs(point: Point, keys: KeyFile, seed: int = 0) -> Iterator[list[Record]]:
     size = PROTOCOLS[point.protocol].chunk_for([SCHEMES[point.scheme]], point.representation, point.optimize)
 
     def cut(records: Iterable[Record]) -> Iterator[list[Record]]:
-        for chunk in chunked((Line(0, record.device, record) for record in records), size):
-            yield [line.record for line in chunk if line.record]
+        return by_size(records, size_in_a_run, size)
 
     # Twice, because a ciphertext may be longer than its message.
     return cut(record for chunk in cut(messages(point, seed)) for record in clear.protect(chunk, keys.keys))

@@ -23,6 +23,7 @@ from harness.formats.shares import ShareFile, Sharing, party_path, party_paths
 from harness.support import limits
 from harness.support.children import Child, Ended, Inbox, close_all, send
 from harness.support.errors import CheckFailed, ConnectionLost, EngineError, Error, PeerGone, UserError
+from harness.support.mapped import Mapped
 from harness.support.parent import Notice
 from mpc_programs.circuit import Inputs, Program
 from mpc_programs.circuit.ir.program import MOST_WEIGHT
@@ -43,6 +44,11 @@ class Host:
     command: Sequence[str] = field(default_factory=lambda: [sys.executable, *worker.ARGUMENTS])
     address: str = "127.0.0.1"  # at which its peers reach it
     shares: ShareFile | None = None  # to hand over through the pipe; then there need be no file
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is an ordinary child of this process, and so sees the same files."""
+        return self.command[0] == sys.executable
 
 
 def local_hosts(directory: Path) -> list[Host]:
@@ -98,6 +104,10 @@ class Cluster:
         self.processes: list[Child] = []  # empty unless the parties are up
         self.failed_a_check = False
         self.lock = threading.RLock()  # the parties do one thing at a time
+
+    def twin(self) -> "Cluster":
+        """Further processes with the same shares, not yet started."""
+        return Cluster(self.hosts, self.protocol, timeout=self.timeout, route=self._route, tls=self._tls)
 
     def __enter__(self) -> Self:
         self.start()
@@ -212,6 +222,8 @@ class Cluster:
                 self._learnt[digest] = job.executable
                 self.ask_all(partial(Worker.learn, executable=job.executable, retain=list(self._learnt)))
             rest = {name: value for name, value in vars(job).items() if name != "executable"}
+            if self.processes and all(host.is_local for host in self.hosts):
+                rest["inputs"] = Mapped.of(job.inputs, self.processes[0].scratch / "inputs")
             order = partial(Worker.run, executable=digest, rest_of_job=rest, hand_over_shares=collect_shares)
             return self.ask_all(order, heartbeat)
 

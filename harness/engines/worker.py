@@ -10,6 +10,7 @@ from harness.engines.protocols import Protocol
 from harness.engines.registry import engine_for
 from harness.engines.tls import new_identity, party_name
 from harness.formats.shares import ShareFile, Sharing, read_shares
+from harness.support.mapped import Mapped
 from harness.support.parent import Notice, Parent, serve
 from mpc_programs.circuit.ir.packing import Planes
 
@@ -55,7 +56,8 @@ class Worker:
 
     def run(self, executable: bytes, rest_of_job: dict[str, Any], hand_over_shares: bool) -> Report:
         """Each round ends with a notice."""
-        job = Job(self._executables[executable], **rest_of_job)
+        rest = {name: value.load() if isinstance(value, Mapped) else value for name, value in rest_of_job.items()}
+        job = Job(self._executables[executable], **rest)
         report = self._engine.run(job, self._seat, self.shares, lambda: self._parent.send(Notice()))
         if not job.stop_after:
             self.kept = report.kept

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from harness.formats.config import Config, read_yaml, validate
@@ -16,7 +17,8 @@ from harness.formats.text import display_name
 from harness.support.names import quoted
 from harness.support.paths import FileName, as_path
 from mpc_programs.analysis.quantities import Quantity
-from mpc_programs.pipeline.records import Record
+from mpc_programs.circuit.ir.packing import Indices
+from mpc_programs.pipeline.records import Batch, Record, numbered, ranks
 
 TIME_BYTES = 4  # at the start of the associated data: Unix seconds, big-endian
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
@@ -101,6 +103,15 @@ class Analysis(Packing):
         window = self.group_by.window
         start = int.from_bytes(record.ad[:TIME_BYTES], "big") // window * window if window else 0
         return record.device if self.group_by.device else "", start
+
+    def groups_of(self, batch: Batch) -> tuple[list[tuple[str, int]], Indices]:
+        """Each `group_of` that occurs, sorted, and the place of each record's among them."""
+        zeros, window = np.zeros(len(batch), np.int64), self.group_by.window
+        times = batch.ad.rows(np.arange(len(batch)), zeros, TIME_BYTES).view(f">u{TIME_BYTES}")[:, 0].astype(np.int64)
+        names, devices = numbered(batch.devices) if self.group_by.device else ([""], zeros)
+        in_sorted = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+        places = ranks([in_sorted[devices], times // window if window else zeros])
+        return [self.group_of(batch[at]) for at in np.unique(places, return_index=True)[1].tolist()], places
 
     def label(self, device: str, start: int) -> str:
         """The key of a group in an opened result."""

@@ -22,6 +22,7 @@ T = TypeVar("T")
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 _DECODER = json.JSONDecoder()
+_decode_object = msgspec.json.Decoder(Fields).decode
 _SPACE = re.compile(r"[\s\ufeff]*")
 _HEX_PREFIX = re.compile(r"(?:^|(?<=[\s:,-]))0[xX]")
 _HEX_SEPARATOR = re.compile(r"[\s:,-]+")
@@ -41,6 +42,10 @@ def _as_fields(value: object) -> Fields | ValueError:
 
 
 def _parse_line(line: str) -> Fields | ValueError:
+    try:
+        return _decode_object(line)
+    except (ValueError, RecursionError):
+        pass  # Python's slower decoder takes more, such as NaN, and names the column of a fault
     try:
         return _as_fields(_DECODER.decode(line.lstrip("\ufeff")))
     except json.JSONDecodeError as error:

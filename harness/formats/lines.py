@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from heapq import merge
-from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mpc_programs.circuit.ir.packing import Indices
+from mpc_programs.circuit.ir.packing import Flags, Indices
 from mpc_programs.pipeline.records import Batch, Record
 
 OVERHEAD_BYTES = 32  # what a record counts in a run for its nonce, key and tag
 
-_number = attrgetter("number")
+T = TypeVar("T")
 
 
 class Line(NamedTuple):
@@ -28,8 +26,9 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Consecutive entries, whose numbers do not fall."""
+    """Consecutive entries. Those of a JSON array may share a line, so numbers alone do not give their order."""
 
+    has_record: Flags  # for each entry
     numbers: Indices  # of the records
     batch: Batch
     rejected: list[Line]  # the entries without a record
@@ -37,21 +36,40 @@ class Lines:
     @staticmethod
     def of(lines: Iterable[Line]) -> "Lines":
         lines = list(lines)
-        numbers = np.array([line.number for line in lines if line.record], np.int64)
-        batch = Batch.of(line.record for line in lines if line.record)
-        return Lines(numbers, batch, [line for line in lines if not line.record])
+        return Lines(
+            np.array([bool(line.record) for line in lines], np.bool_),
+            np.array([line.number for line in lines if line.record], np.int64),
+            Batch.of(line.record for line in lines if line.record),
+            [line for line in lines if not line.record],
+        )
+
+    @staticmethod
+    def by_number(numbers: Indices, batch: Batch, rejected: list[Line]) -> "Lines":
+        """For entries that each have a line of their own."""
+        order = np.argsort(np.concatenate([numbers, [line.number for line in rejected]]))
+        return Lines(order < len(numbers), numbers, batch, rejected)
 
     @staticmethod
     def chained(parts: Sequence["Lines"]) -> "Lines":
-        numbers = np.concatenate([np.empty(0, np.int64), *(part.numbers for part in parts)])
-        rejected = [line for part in parts for line in part.rejected]
-        return Lines(numbers, Batch.chained([part.batch for part in parts]), rejected)
+        if len(parts) < 2:
+            return parts[0] if parts else Lines.of([])
+        return Lines(
+            np.concatenate([part.has_record for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            Batch.chained([part.batch for part in parts]),
+            [line for part in parts for line in part.rejected],
+        )
 
     def __len__(self) -> int:
-        return len(self.numbers) + len(self.rejected)
+        return len(self.has_record)
+
+    def in_order(self, of_records: Iterable[T], of_rejected: Iterable[T]) -> Iterator[T]:
+        """One value for each entry, from one for each record and one for each of the others."""
+        sources = iter(of_rejected), iter(of_records)
+        return map(next, map(sources.__getitem__, self.has_record.tolist()))
 
     def __iter__(self) -> Iterator[Line]:
-        return merge(map(Line, self.numbers.tolist(), self.batch.devices, self.batch), self.rejected, key=_number)
+        return self.in_order(map(Line, self.numbers.tolist(), self.batch.devices, self.batch), self.rejected)
 
     def checked(self, check: Callable[[Record], object]) -> "Lines":
         """With the records rejected that `check` refuses, as in `Batch.refusals`."""
@@ -61,28 +79,27 @@ class Lines:
         """With the records at these positions of the batch rejected."""
         if not reasons:
             return self
-        refused = [Line(int(self.numbers[at]), self.batch.devices[at], None, why) for at, why in reasons.items()]
-        kept = np.delete(np.arange(len(self.batch)), list(reasons))
-        return Lines(self.numbers[kept], self.batch[kept], sorted(self.rejected + refused, key=_number))
+        places, has_record = np.flatnonzero(self.has_record)[list(reasons)], self.has_record.copy()
+        has_record[places] = False
+        refused = (Line(int(self.numbers[at]), self.batch.devices[at], None, why) for at, why in reasons.items())
+        rejected = dict(zip([*np.flatnonzero(~self.has_record), *places], [*self.rejected, *refused], strict=True))
+        kept = np.flatnonzero(has_record[self.has_record])
+        return Lines(has_record, self.numbers[kept], self.batch[kept], [rejected[at] for at in sorted(rejected)])
 
     def sizes(self) -> Indices:
-        """What each record counts in a run."""
-        return self.batch.ad.lengths + self.batch.payload.lengths + OVERHEAD_BYTES
+        """What each entry counts in a run."""
+        sizes = np.full(len(self), OVERHEAD_BYTES)
+        sizes[self.has_record] += self.batch.ad.lengths + self.batch.payload.lengths
+        return sizes
 
-    def split(self, size: int) -> tuple["Lines", "Lines"]:
-        """The first entries that reach a size, and the rest."""
-        sizes = np.concatenate([self.sizes(), np.full(len(self.rejected), OVERHEAD_BYTES)])
-        order = np.argsort([*self.numbers, *map(_number, self.rejected)], kind="stable") if self.rejected else None
-        count = 1 + int(np.searchsorted(np.cumsum(sizes if order is None else sizes[order]), size))
-        records = count if order is None else int(np.count_nonzero(order[:count] < len(self.batch)))
+    def split(self, count: int) -> tuple["Lines", "Lines"]:
+        """The first entries, and the rest."""
+        records = int(np.count_nonzero(self.has_record[:count]))
+        others = count - records
         return (
-            Lines(self.numbers[:records], self.batch[:records], self.rejected[: count - records]),
-            Lines(self.numbers[records:], self.batch[records:], self.rejected[count - records :]),
+            Lines(self.has_record[:count], self.numbers[:records], self.batch[:records], self.rejected[:others]),
+            Lines(self.has_record[count:], self.numbers[records:], self.batch[records:], self.rejected[others:]),
         )
-
-
-def _size(lines: Lines) -> int:
-    return int(lines.sizes().sum()) + OVERHEAD_BYTES * len(lines.rejected)
 
 
 def recut(stretches: Iterable[Lines], size: int) -> Iterator[Lines]:
@@ -90,12 +107,12 @@ def recut(stretches: Iterable[Lines], size: int) -> Iterator[Lines]:
     held: list[Lines] = []
     room = size
     for lines in stretches:
-        while _size(lines) >= room:
-            last, lines = lines.split(room)
+        while (ends := np.cumsum(lines.sizes())).max(initial=0) >= room:
+            last, lines = lines.split(1 + int(np.searchsorted(ends, room)))
             yield Lines.chained([*held, last])
             held, room = [], size
         if len(lines):
             held.append(lines)
-            room -= _size(lines)
+            room -= int(ends[-1])
     if held:
         yield Lines.chained(held)

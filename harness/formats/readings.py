@@ -82,7 +82,7 @@ class Readings:
         data = map(Strings.of_rows, (ad.view(np.uint8), self.messages, self.messages[:, :0]))
         batch = Batch(self.devices, list(map(schemes.__getitem__, self.devices)), nonces, *data)
         refused = {at: reasons[device] for at, device in enumerate(self.devices) if device in reasons}
-        return Lines(self.numbers, batch, self.rejected).refusing(refused)
+        return Lines.by_number(self.numbers, batch, self.rejected).refusing(refused)
 
 
 @dataclass(frozen=True)

@@ -11,3 +11,4 @@ PARTIES = 16
 YAML_BYTES = 1 << 20
 YAML_DEPTH = 32
 YAML_NODES = 100_000  # with every alias counted as a copy
+JOBS = 64  # runs side by side, each with a process for every party

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,7 @@ from harness.engines.cluster import Cluster
 from harness.formats.analysis import Analysis
 from harness.formats.keys import Holder
 from harness.formats.layout import Packing
-from harness.formats.lines import Line
-from harness.formats.records import chunked
+from harness.formats.lines import Lines, recut
 from harness.formats.sealed import COUNTER_BYTES
 from harness.formats.shares import Sharing
 from harness.support.errors import UserError
@@ -20,7 +20,7 @@ from harness.support.names import quoted, suggestion
 from harness.workflows import nonces
 from harness.workflows.computation import Computation, Finished
 from harness.workflows.decryption import device_schemes
-from harness.workflows.records import Outcome, Outcomes, Progress
+from harness.workflows.records import Progress
 from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization
 from mpc_programs.pipeline.records import Record
@@ -52,36 +52,20 @@ def owner_named(sharing: Sharing, name: str) -> Holder:
     return owners[name]
 
 
-def _fitting(line: Line, packing: Packing) -> Line:
-    try:
-        if line.record:
-            packing.check(line.record)
-    except ValueError as error:
-        return line._replace(record=None, error=str(error))
-    return line
-
-
-def one_run(cluster: Cluster, lines: Iterable[Line], packing: Packing, *, any_size: bool = False) -> list[Line]:
+def one_run(cluster: Cluster, stretches: Iterable[Lines], packing: Packing, *, any_size: bool = False) -> Lines:
     """All lines, with an error on those that cannot take part. Raises UserError if they are too many for one run."""
     protocol = cluster.protocol
     limit = CHUNKS_IN_A_RUN * protocol.chunk_for(device_schemes(cluster))
-    fitting = (_fitting(line, packing) for line in lines)
-    chunks = iter([list(fitting)]) if any_size else chunked(fitting, limit)
-    batch = next(chunks, [])
-    if next(chunks, None):
+    runs = recut((lines.checked(packing.check) for lines in stretches), sys.maxsize if any_size else limit)
+    lines = next(runs, Lines.of([]))
+    if next(runs, None):
         raise UserError(
-            f"one run of {protocol.name} takes {len(batch):,} records like these; "
+            f"one run of {protocol.name} takes {len(lines):,} records like these; "
             "split the file by device or time, or pass --any-size if the parties have the memory"
         )
-    for name in sorted({line.record.scheme for line in batch if line.record}):
+    for name in sorted(set(lines.batch.schemes)):
         protocol.check_scheme(SCHEMES[name])
-    return batch
-
-
-def outcomes_of(lines: Iterable[Line], valid: Sequence[bool], counted: Sequence[bool]) -> Outcomes:
-    """The flags are those of the lines that have a record."""
-    flags = iter([(good, None, good and not counts) for good, counts in zip(valid, counted, strict=True)])
-    return Outcomes(Outcome.of(line, *next(flags)) if line.record else Outcome.of(line) for line in lines)
+    return lines
 
 
 def analyse(

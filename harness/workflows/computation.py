@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +16,7 @@ from mpc_programs.analysis.quantities import slot_bytes
 from mpc_programs.analysis.readings import first_valid, gather
 from mpc_programs.analysis.sealing import PART_BYTES, seal, sealed_parts
 from mpc_programs.analysis.statistics import Tree, summarise
-from mpc_programs.circuit import Bits, Circuit, Target
+from mpc_programs.circuit import Bits, Circuit, Strings, Target
 from mpc_programs.circuit.ir.packing import Planes
 from mpc_programs.pipeline.decryption import (
     KEYS,
@@ -29,8 +28,10 @@ from mpc_programs.pipeline.decryption import (
     publish_verdicts,
 )
 from mpc_programs.pipeline.programs import program_for
-from mpc_programs.pipeline.records import Record, grouped
+from mpc_programs.pipeline.records import Batch, Record, grouped
 from mpc_programs.schemes import SCHEMES
+
+_HASHED_AT_ONCE = 1 << 13  # records
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,12 @@ class Finished:
 
 
 def batch_identifier(records: Sequence[Record]) -> str:
-    """A hash of the records in their order."""
-    digest = hashlib.sha256(b"transcipher batch")
-    for device, scheme, *data in records:
-        parts = [device.encode(), scheme.encode(), *data]
-        digest.update(struct.pack(">6I", *map(len, parts)) + b"".join(parts))
+    """A hash of the records in their order: of each, the lengths of its fields and then the fields."""
+    digest, whole = hashlib.sha256(b"transcipher batch"), Batch.of(records)
+    for batch in (whole[start : start + _HASHED_AT_ONCE] for start in range(0, len(whole), _HASHED_AT_ONCE)):
+        columns = [*(Strings(list(map(str.encode, names))) for names in (batch.devices, batch.schemes)), *batch.data]
+        lengths = np.column_stack([column.lengths for column in columns]).astype(">u4").view(np.uint8)
+        digest.update(Strings.side_by_side([Strings.of_rows(lengths), *columns]))
     return digest.hexdigest()
 
 
@@ -72,30 +74,27 @@ class Computation:
     ) -> None:
         if owner.role != "owner":
             raise UserError(f"{quoted(owner.device)} is a device, not an owner")
-        for record in records:
-            analysis.check(record)
-        self._records, scheme = records, SCHEMES[owner.scheme]
-        keys = [analysis.group_of(record) for record in records]
-        numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
-        tree = Tree(np.array([numbers[key] for key in keys])) if records else None
+        records = self._records = Batch.of(records)
+        for reason in records.refusals(analysis.check).values():
+            raise ValueError(reason)
+        scheme, (keys, group) = SCHEMES[owner.scheme], analysis.groups_of(records)
+        tree = Tree(group) if records else None
         self.header = header = Header(
             owner.device,
             owner.scheme,
             json.loads(analysis.canonical()),
             batch_identifier(records),
-            [analysis.label(*key) for key in numbers],
+            [analysis.label(*key) for key in keys],
             len(tree.levels) if tree else 0,
             _nonce(nonce_counter, nonce_salt, scheme.nonce_bytes),
         )
         size = slot_bytes(analysis.quantities, header.levels)
-        self._parts = parts = max(1, -(-len(numbers) * size // PART_BYTES))
+        self._parts = parts = max(1, -(-len(keys) * size // PART_BYTES))
         if (
             parts > header.most_parts
             or len(header.dumps(b"")) + 2 * parts * (PART_BYTES + scheme.tag_bytes) > MOST_BYTES
         ):
-            raise UserError(
-                f"the result for {len(numbers)} groups is too large to seal; ask for fewer groups or outputs"
-            )
+            raise UserError(f"the result for {len(keys)} groups is too large to seal; ask for fewer groups or outputs")
 
         groups = list(grouped(records))
 

@@ -3,22 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from itertools import chain
+from itertools import chain, cycle
 from operator import xor
 from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
-from harness.engines.job import Job
+from harness.engines.job import Job, Report
 from harness.engines.protocols import MOST_TABLES
-from harness.formats.lines import Line
-from harness.formats.records import check_field_size, chunked
+from harness.formats.lines import Lines
+from harness.formats.records import check_field_size
 from harness.support.overlap import overlapped
-from harness.workflows.plaintext_shares import spool_shares
-from harness.workflows.records import Outcome, Progress
+from harness.workflows.plaintext_shares import hold_shares, spool_shares
+from harness.workflows.records import Outcome, Progress, outcomes_of
 from harness.workflows.stats import Stats
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.gadgets.tables import tables_in
 from mpc_programs.pipeline.decryption import Readout, Release, build_decryption
+from mpc_programs.pipeline.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
@@ -30,10 +31,19 @@ def device_schemes(cluster: Cluster) -> list[Scheme]:
 
 
 class _Chunk(NamedTuple):
-    lines: list[Line]
-    records: int  # how many of the lines hold one
+    lines: Lines
     readout: Readout
     job: Job | None  # None without records
+
+
+class _Run(NamedTuple):
+    """One that has passed all its checks."""
+
+    cluster: Cluster
+    chunk: _Chunk
+    reports: Sequence[Report]
+    valid: list[bool]
+    messages: Sequence[bytes] | None
 
 
 @dataclass
@@ -45,56 +55,58 @@ class Decryptor:
     advance: Progress = lambda records: None
     stats: Stats = field(default_factory=Stats)
     spool: str | None = None  # from `collecting_shares`
+    others: Sequence[Cluster] = ()  # with the same shares, for runs side by side
 
-    def _unless_too_long(self, line: Line) -> Line:
-        try:
-            if record := line.record:
-                size = len(record.ad) + len(record.payload)
-                check_field_size(SCHEMES[record.scheme], size, self.target.representation)
-        except ValueError as error:
-            return Line(line.number, line.device, None, str(error))
-        return line
+    @property
+    def run_bytes(self) -> int:
+        target = self.target
+        return self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
 
-    def _prepare(self, lines: Sequence[Line]) -> list[_Chunk]:
+    def _check_size(self, record: Record) -> None:
+        check_field_size(SCHEMES[record.scheme], len(record.ad) + len(record.payload), self.target.representation)
+
+    def _prepare(self, lines: Lines) -> list[_Chunk]:
         """The launcher's part, which needs no party. It gives one run, unless that would hold too many tables."""
-        lines = list(map(self._unless_too_long, lines))
-        if not (records := [line.record for line in lines if line.record]):
-            return [_Chunk(lines, 0, Readout([]), None)]
-        for name in sorted({record.scheme for record in records}):
+        lines = lines.checked(self._check_size)
+        if not lines.batch:
+            return [_Chunk(lines, Readout([]), None)]
+        for name in sorted(set(lines.batch.schemes)):
             self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
-        program, inputs, readout = build_decryption(records, self.target, self.release)
-        if program.prepared and tables_in(program) > MOST_TABLES and len(records) > 1:
-            return self._prepare(lines[: len(lines) // 2]) + self._prepare(lines[len(lines) // 2 :])
-        return [_Chunk(lines, len(records), readout, self.cluster.prepare(program, inputs))]
+        program, inputs, readout = build_decryption(lines.batch, self.target, self.release)
+        if program.prepared and tables_in(program) > MOST_TABLES and len(lines.batch) > 1:
+            return [chunk for half in lines.split(len(lines) // 2) for chunk in self._prepare(half)]
+        return [_Chunk(lines, readout, self.cluster.prepare(program, inputs))]
 
-    def _run(self, chunk: _Chunk) -> tuple[list[bool], Sequence[bytes | None]]:
-        if (job := chunk.job) is None:
-            return [], []
-        heartbeat = partial(self.advance, chunk.records / max(job.program.heartbeats, 1))
-        reports = self.cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
-        if self.measure_phases:
-            self.cluster.separate_phases(job, reports)
-        self.stats.add(job, reports)
-        combined = {label: reduce(xor, (report.kept[label] for report in reports)) for label in reports[0].kept}
-        outputs = reports[0].outputs | combined
-        messages = chunk.readout.messages(outputs) if self.release == "plaintext" else [None] * chunk.records
-        return chunk.readout.verdicts(outputs).tolist(), messages
-
-    def _outcomes(self, chunk: _Chunk) -> list[Outcome]:
-        with self.cluster.lock:  # no other run may replace the shares that the parties keep
-            results = zip(*self._run(chunk), strict=True)
-            outcomes = [Outcome.of(line, *next(results)) if line.record else Outcome.of(line) for line in chunk.lines]
+    def _run(self, task: tuple[Cluster, _Chunk]) -> _Run:
+        cluster, (lines, readout, job) = task
+        reports, outputs = [], {}
+        with cluster.lock:  # no other run may replace the shares that the parties keep
+            if job:
+                heartbeat = partial(self.advance, len(lines.batch) / max(job.program.heartbeats, 1))
+                reports = cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
+                if self.measure_phases:
+                    cluster.separate_phases(job, reports)
+                kept = {label: reduce(xor, (each.kept[label] for each in reports)) for label in reports[0].kept}
+                outputs = reports[0].outputs | kept
+            valid = readout.verdicts(outputs).tolist()
             if self.spool:
-                rows = [(outcome.device, not outcome.error, outcome.valid) for outcome in outcomes]
-                self.cluster.ask_all(partial(spool_shares, spool=self.spool, readout=chunk.readout, rows=rows))
-        return outcomes
+                hold_shares(cluster, self.spool, lines, readout, valid)
+        return _Run(*task, reports, valid, readout.messages(outputs) if self.release == "plaintext" else None)
 
-    def decrypt(self, lines: Iterable[Line]) -> Iterator[list[Outcome]]:
-        """The outcomes of all lines in order, run by run. Each run has passed all its checks when it is yielded.
+    def _settle(self, run: _Run) -> None:
+        """What has to happen in the order of the runs."""
+        if run.chunk.job:
+            self.stats.add(run.chunk.job, run.reports)
+        if self.spool:
+            spool_shares(run.cluster, self.spool)
+
+    def decrypt(self, stretches: Iterable[Lines]) -> Iterator[list[Outcome]]:
+        """For stretches of `run_bytes`, the outcomes of all lines in order, run by run.
 
         The next run is prepared meanwhile, unless that would disturb the times that are being measured.
         """
-        target = self.target
-        size = self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
-        chunks = chain.from_iterable(map(self._prepare, chunked(lines, size)))
-        return map(self._outcomes, chunks) if self.measure_phases else overlapped(self._outcomes, chunks)
+        clusters = [self.cluster, *self.others]
+        tasks = zip(cycle(clusters), chain.from_iterable(map(self._prepare, stretches)))
+        width = 0 if self.measure_phases and not self.others else len(clusters)
+        for run in overlapped(self._run, tasks, width, self._settle):
+            yield outcomes_of(run.chunk.lines, run.valid, run.messages)

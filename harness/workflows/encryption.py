@@ -12,8 +12,8 @@ import numpy as np
 
 from harness.device import Device, open_device
 from harness.formats.keys import KeyFile, refuse_insecure
-from harness.formats.lines import OVERHEAD_BYTES, Line, Lines, recut
-from harness.formats.records import check_field_size, check_mpc_size, message_lines
+from harness.formats.lines import Line, Lines, recut
+from harness.formats.records import check_field_size, check_mpc_size, message_lines, size_in_a_run
 from harness.formats.text import Origin
 from harness.support.batching import by_size
 from harness.support.errors import Caution, UserError, as_errors
@@ -95,10 +95,7 @@ def _minding_nonces(lines: Iterable[Line], origin: Origin, warn: Callable[[int, 
 
 
 def _message_chunks(lines: Iterable[Line], size: int) -> Iterator[_Chunk]:
-    def size_of(line: Line) -> int:
-        return OVERHEAD_BYTES + (len(line.record.ad) + len(line.record.payload) if line.record else 0)
-
-    for held in by_size(lines, size_of, size):
+    for held in by_size(lines, lambda line: size_in_a_run(line.record), size):
         yield _Chunk(Lines.of(held), np.array([line.needs_nonce for line in held if line.record], np.bool_))
 
 

@@ -10,15 +10,17 @@ from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.cluster import Cluster, hosts_in_memory, local_hosts
 from harness.engines.protocols import protocol_named
 from harness.formats.keys import refuse_insecure
-from harness.formats.lines import Line
+from harness.formats.lines import Lines
 from harness.formats.records import record_lines
+from harness.support import limits
 from harness.support.errors import Caution, CheckFailed, UserError, as_errors
 from harness.support.names import look_up
+from harness.support.overlap import overlapped
 from harness.support.paths import FileName, as_path
 from harness.workflows.decryption import Decryptor, device_schemes
 from harness.workflows.keys import Keys, Shares
 from harness.workflows.plaintext_shares import collecting_shares
-from harness.workflows.records import Outcome, Outcomes, Progress, Source, entries_of, origin_of
+from harness.workflows.records import Outcome, Outcomes, Progress, Source, entries_of, origin_of, outcomes_of
 from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization, Representation
 from mpc_programs.pipeline.decryption import Release
@@ -42,12 +44,18 @@ def _unheard(records: float) -> None:
     """Progress that nobody asked for."""
 
 
+def _close_all(clusters: Sequence[Cluster]) -> None:
+    for cluster in clusters:
+        cluster.close()
+
+
 class Parties:
     """One process for each share of the keys, on this machine. They start at once, and stay up until `close`.
 
     `shares` is what `Keys.share` gave, or the directory that it was saved in. The command line and the benchmarks pass
     a `Cluster`, which brings its own protocol and timeout. `representation` applies to `decrypt` alone. With `measure`,
-    `stats` tells the phases of a run apart, which costs some protocols a short extra run.
+    `stats` tells the phases of a run apart, which costs some protocols a short extra run. With `jobs`, that many
+    sets of processes take turns at the runs of `decrypt` and `verify`, side by side.
 
     Records come from `encrypt` or `read_records`, or are a file's name, a frame, or any iterable of records or dicts.
     A record that is malformed or forged is rejected alone, and raises nothing. After an EngineError the next call
@@ -68,11 +76,14 @@ class Parties:
         timeout: float = DEFAULT_TIMEOUT,
         allow_insecure: bool = False,
         measure: bool = False,
+        jobs: int = 1,
     ) -> None:
         if isinstance(shares, Keys):
             raise UserError("the parties take shares, and never whole keys; pass keys.share(3)")
         if not (isinstance(timeout, int | float) and 0 < timeout <= 1e6):
             raise UserError("the timeout is a number of seconds between 0 and a million")
+        if not (isinstance(jobs, int) and 1 <= jobs <= limits.JOBS):
+            raise UserError(f"jobs is a whole number from 1 to {limits.JOBS}")
         look_up("representation", representation, dict.fromkeys(get_args(Representation)))
         look_up("value of optimize", optimize, dict.fromkeys(get_args(Optimization)))
         if isinstance(shares, Cluster):
@@ -83,7 +94,8 @@ class Parties:
         self._cluster, self._target = cluster, cluster.protocol.target(representation, optimize)
         self._allow_insecure, self._measure = allow_insecure, measure
         self._directory = None if cluster.hosts[0].shares else cluster.hosts[0].share_file.parent.absolute()
-        self._close = weakref.finalize(self, cluster.close)
+        self._clusters = [cluster, *(cluster.twin() for _ in range(1, jobs))]
+        self._close = weakref.finalize(self, _close_all, self._clusters)
         try:
             self._begin()
             for warning in () if cluster is shares else cluster.warnings:
@@ -110,32 +122,41 @@ class Parties:
         """The engine, and what it is secure against."""
         return self._cluster.engine.describe(len(self._cluster.hosts))
 
-    def _begin(self) -> Stats:
-        cluster = self._cluster
+    def _start(self, cluster: Cluster) -> None:
         with cluster.lock:  # a run that is under way may yet fail a check, or be ended by `close`
-            if cluster.failed_a_check:
+            if any(each.failed_a_check for each in self._clusters):
                 raise CheckFailed("a check failed in an earlier run, so these parties take no more work")
             if self._close.alive:
                 cluster.start()
             if not self._close.alive:
                 cluster.close()
                 raise UserError("these parties have been closed; start new ones")
+
+    def _begin(self) -> Stats:
+        cluster, *others = self._clusters
+        self._start(cluster)  # alone, because it may fork
+        list(overlapped(self._start, others, len(others)))
+        if any(other.sharing != cluster.sharing for other in others):
+            raise UserError("the share files changed while the parties were being started; start new ones")
         refuse_insecure((holder.scheme for holder in cluster.sharing.holders.values()), self._allow_insecure)
         cluster.protocol.check_any_scheme(device_schemes(cluster), self._target.representation)
         self.stats = Stats()
         return self.stats
 
-    def _lines(self, records: Source, kind: str = "aead") -> Iterator[Line]:
-        return record_lines(entries_of(records), self._cluster.sharing.holders, kind)
+    def _lines(self, records: Source) -> Iterator[Lines]:
+        return record_lines(entries_of(records), self._cluster.sharing.holders)
 
     def _check(self, records: Source, kind: str, out: FileName | None, progress: Progress | None) -> Iterator[Outcome]:
         release: Release = "nothing" if kind == "mac" else "plaintext" if out is None else "shares"
         held: list[Outcome] = []  # the last waits for the files, because a caller such as `zip` never asks beyond it
         with as_errors():
-            stats, cluster = self._begin(), self._cluster
-            with nullcontext() if out is None else collecting_shares(cluster, as_path(out)) as spool:
-                decryptor = Decryptor(cluster, self._target, release, self._measure, progress or _unheard, stats, spool)
-                for outcomes in decryptor.decrypt(self._lines(records, kind)):
+            stats, (cluster, *others) = self._begin(), self._clusters
+            with nullcontext() if out is None else collecting_shares(cluster, as_path(out), others) as spool:
+                decryptor = Decryptor(
+                    cluster, self._target, release, self._measure, progress or _unheard, stats, spool, others
+                )
+                lines = record_lines(entries_of(records), cluster.sharing.holders, kind, decryptor.run_bytes)
+                for outcomes in decryptor.decrypt(lines):
                     held += outcomes
                     yield from held[:-1] if spool else held
                     held = held[-1:] if spool else []
@@ -178,7 +199,7 @@ class Parties:
         """
         from harness.formats.analysis import Analysis
         from harness.workflows import results
-        from harness.workflows.analysis import analyse, one_run, outcomes_of, owner_named, reserve_nonce
+        from harness.workflows.analysis import analyse, one_run, owner_named, reserve_nonce
 
         if not isinstance(analysis, Analysis):
             analysis = results.Analysis.load(analysis)
@@ -187,7 +208,7 @@ class Parties:
         lines = one_run(cluster, self._lines(records), analysis, any_size=any_size)
         finished = analyse(
             cluster,
-            [line.record for line in lines if line.record],
+            lines.batch,
             analysis,
             holder,
             reserve_nonce(self._directory),
@@ -196,7 +217,7 @@ class Parties:
             measure_phases=self._measure,
             advance=progress or _unheard,
         )
-        return results.Sealed(finished.sealed, outcomes_of(lines, finished.valid, finished.counted))
+        return results.Sealed(finished.sealed, outcomes_of(lines, finished.valid, counted=finished.counted))
 
     @as_errors()
     def run(
@@ -211,7 +232,7 @@ class Parties:
     ) -> Printed:
         """Runs an MP-SPDZ program of your own on the decrypted shares. `layout` is an analysis, or a file with one."""
         from harness.formats.analysis import load_layout
-        from harness.workflows.analysis import one_run, outcomes_of
+        from harness.workflows.analysis import one_run
         from harness.workflows.programs import UserProgram, check_arithmetic, run_program
         from mpc_programs.analysis.readings import first_valid
 
@@ -220,8 +241,8 @@ class Parties:
             program = UserProgram.read(as_path(program), arguments, compiler_options)
         packing, stats = load_layout(layout), self._begin()
         lines = one_run(self._cluster, self._lines(records), packing, any_size=any_size)
-        if not (batch := [line.record for line in lines if line.record]):
-            reason = f" ({origin_of(records).entry(lines[0].number)}: {lines[0].error})" if lines else ""
+        if not (batch := lines.batch):
+            reason = "".join(f" ({origin_of(records).entry(line.number)}: {line.error})" for line in lines.rejected[:1])
             raise UserError(f"there is no well-formed record to run the program on{reason}")
         valid, printed = run_program(self._cluster, program, batch, packing, stats)
-        return Printed(printed, outcomes_of(lines, valid, first_valid(batch, valid)))
+        return Printed(printed, outcomes_of(lines, valid, counted=first_valid(batch, valid)))

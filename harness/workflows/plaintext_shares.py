@@ -1,19 +1,25 @@
 """The files of `decrypt --out`. Each party writes its own, and only after the last run has succeeded."""
 
+import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
+
+import numpy as np
 
 from harness.engines.cluster import Cluster
 from harness.engines.worker import Worker
-from harness.formats.jsonl import Fields, dump
+from harness.formats.jsonl import dump
+from harness.formats.lines import Lines
+from harness.formats.writing import Only, json_lines
 from harness.support.errors import PeerGone, UserError
 from harness.support.secret_files import replacing
+from mpc_programs.circuit import Strings
+from mpc_programs.circuit.ir.packing import Flags
 from mpc_programs.pipeline.decryption import Readout
 
 FORMAT, VERSION = "transcipher-plaintext-shares", 1
@@ -23,26 +29,66 @@ def _path(directory: Path, party: int) -> Path:
     return directory / f"plaintext-{party}.jsonl"
 
 
+class _Spool(NamedTuple):
+    """With runs side by side, several processes of one party append to the same file. It has no name."""
+
+    file: IO[bytes]
+    held: list[bytes]  # the lines of the last run, until its turn comes
+
+
+def _partial_path(worker: Worker, spool: str, directory: Path) -> Path:
+    return directory / f".{_path(directory, worker.shares.party).name}.{spool}"
+
+
+def _open(worker: Worker, spool: str, directory: Path) -> None:
+    path = _partial_path(worker, spool, directory)
+    worker.resources.callback(path.unlink, missing_ok=True)  # if it never comes to `_begin`
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    worker.state[spool] = _Spool(worker.resources.enter_context(open(descriptor, "a+b")), [])  # noqa: SIM115
+
+
 def _begin(worker: Worker, spool: str, directory: Path) -> None:
-    file = worker.state[spool] = worker.resources.enter_context(tempfile.TemporaryFile(dir=directory))  # noqa: SIM115
+    _partial_path(worker, spool, directory).unlink()
     header = {"format": FORMAT, "version": VERSION, "sharing": spool}
-    file.write(dump(header | {"party": worker.shares.party, "parties": worker.shares.sharing.parties}).encode())
+    header |= {"party": worker.shares.party, "parties": worker.shares.sharing.parties}
+    _spool(worker, spool).held.append(dump(header).encode())
+    _append(worker, spool)
 
 
-def _file(worker: Worker, spool: str) -> IO[bytes]:
+def _spool(worker: Worker, spool: str) -> _Spool:
     if spool not in worker.state:
         raise PeerGone("it was started again, and has lost the shares of the earlier records")
-    return cast(IO[bytes], worker.state[spool])
+    return cast(_Spool, worker.state[spool])
 
 
-def spool_shares(worker: Worker, spool: str, readout: Readout, rows: Sequence[tuple[str | None, bool, bool]]) -> None:
-    """An order for a party after a run. A row is (device, whether it took part in the run, verdict)."""
-    file, shares = _file(worker, spool), iter(readout.messages(worker.kept))
-    for device, took_part, valid in rows:
-        fields: Fields = {"device": device, "valid": valid}
-        if took_part:
-            fields["share"] = next(shares).hex()
-        file.write(dump(fields).encode())
+def _hold(
+    worker: Worker, spool: str, readout: Readout, devices: list[str | None], has_record: Flags, valid: list[bool]
+) -> None:
+    shares = Strings(readout.messages(worker.kept))
+    lengths, verdicts = np.zeros(len(devices), np.int64), np.zeros(len(devices), np.bool_)
+    lengths[has_record], verdicts[has_record] = shares.lengths, valid
+    share = Only(has_record.tolist(), Strings.packed(shares.data, lengths))
+    lines = json_lines(len(devices), {"device": devices, "valid": verdicts.tolist(), "share": share})
+    _spool(worker, spool).held.append("".join(lines).encode())
+
+
+def _append(worker: Worker, spool: str) -> None:
+    file, held = _spool(worker, spool)
+    file.write(held.pop())
+    file.flush()
+
+
+def hold_shares(cluster: Cluster, spool: str, lines: Lines, readout: Readout, valid: list[bool]) -> None:
+    """Right after a run. `valid` has the verdicts of its records."""
+    devices = list(lines.in_order(lines.batch.devices, (line.device for line in lines.rejected)))
+    cluster.ask_all(
+        partial(_hold, spool=spool, readout=readout, devices=devices, has_record=lines.has_record, valid=valid)
+    )
+
+
+def spool_shares(cluster: Cluster, spool: str) -> None:
+    """Writes what is held, once the shares of all earlier runs are written."""
+    cluster.ask_all(partial(_append, spool=spool))
 
 
 def _check_free(directory: Path, party: int) -> None:
@@ -52,18 +98,26 @@ def _check_free(directory: Path, party: int) -> None:
 
 def _finish(worker: Worker, spool: str, directory: Path) -> None:
     _check_free(directory, worker.shares.party)
-    with _file(worker, spool) as spooled, replacing(_path(directory, worker.shares.party)) as file:
+    with _spool(worker, spool).file as spooled, replacing(_path(directory, worker.shares.party)) as file:
         spooled.seek(0)
         shutil.copyfileobj(spooled, file)
 
 
+def _close(worker: Worker, spool: str) -> None:
+    _spool(worker, spool).file.close()
+
+
 @contextmanager
-def collecting_shares(cluster: Cluster, directory: Path) -> Iterator[str]:
+def collecting_shares(cluster: Cluster, directory: Path, others: Sequence[Cluster] = ()) -> Iterator[str]:
     """Yields the name of the parties' spool, which is the identifier of the sharing of the plaintexts."""
     for party in range(cluster.sharing.parties):
         _check_free(directory, party)
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     spool, directory = secrets.token_hex(16), directory.absolute()
+    for each in (cluster, *others):
+        each.ask_all(partial(_open, spool=spool, directory=directory))
     cluster.ask_all(partial(_begin, spool=spool, directory=directory))
     yield spool
+    for each in others:
+        each.ask_all(partial(_close, spool=spool))
     cluster.ask_all(partial(_finish, spool=spool, directory=directory))

@@ -1,15 +1,18 @@
 """Records, in memory and in files, and what became of each."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import repeat
+from operator import gt
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from harness.formats import objects
-from harness.formats.jsonl import Entry, Fields, read_entries, read_strictly
+from harness.formats.jsonl import Entry, Fields, dump, read_entries, read_strictly
 from harness.formats.keys import Holder
-from harness.formats.lines import OVERHEAD_BYTES, Line
+from harness.formats.lines import OVERHEAD_BYTES, Line, Lines
 from harness.formats.records import WRONG_TAG, parse_record, record_fields
 from harness.formats.text import Origin
 from harness.formats.writing import dump_records
@@ -47,8 +50,9 @@ class Outcome(NamedTuple):
     repeated: bool = False  # in an analysis: left out for the device and nonce of an earlier valid record
 
     @staticmethod
-    def of(line: Line, valid: bool = False, message: bytes | None = None, repeated: bool = False) -> "Outcome":
-        return Outcome(line.number, line.device, valid, message if valid else None, line.error or None, repeated)
+    def of(line: Line) -> "Outcome":
+        """Of an entry without a record."""
+        return Outcome(line.number, line.device, False, None, line.error)
 
     @property
     def reason(self) -> str | None:
@@ -63,6 +67,31 @@ class Outcome(NamedTuple):
         elif self.error:
             fields["error"] = f"line {self.position}: {self.error}"
         return fields
+
+    def dumps(self) -> str:
+        """Its `fields` as a line of JSON."""
+        if self.message is None:
+            return dump(self.fields())
+        return f'{_before_the_message(self.device)}{self.message.hex()}"}}\n'
+
+
+@lru_cache(maxsize=1 << 16)
+def _before_the_message(device: str) -> str:
+    return dump(Outcome(0, device, True, b"").fields()).removesuffix('"}\n')
+
+
+def outcomes_of(
+    lines: Lines, valid: Sequence[bool], messages: Sequence[bytes] | None = None, counted: Sequence[bool] | None = None
+) -> "Outcomes":
+    """From a value for each record."""
+    shown = (
+        repeat(None)
+        if messages is None
+        else [text if good else None for text, good in zip(messages, valid, strict=True)]
+    )
+    repeated = repeat(False) if counted is None else map(gt, valid, counted)
+    rows = zip(lines.numbers.tolist(), lines.batch.devices, valid, shown, repeat(None), repeated)
+    return Outcomes(lines.in_order(map(partial(tuple.__new__, Outcome), rows), map(Outcome.of, lines.rejected)))
 
 
 class Outcomes(list[Outcome]):

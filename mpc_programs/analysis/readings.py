@@ -1,6 +1,5 @@
 """A batch decrypted into one lane per record, and which of its records count."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -11,7 +10,7 @@ import numpy as np
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.ir.packing import NO_LANE
 from mpc_programs.pipeline.decryption import Checked
-from mpc_programs.pipeline.records import Record
+from mpc_programs.pipeline.records import Batch, Record
 
 
 @dataclass(frozen=True)
@@ -25,23 +24,20 @@ class Readings:
 
 def first_valid(records: Sequence[Record], valid: Sequence[bool]) -> list[bool]:
     """What `Readings.counted` holds, worked out from the opened verdicts."""
-    first: dict[tuple[str, bytes], int] = {}
-    return [
-        accepted and first.setdefault((record.device, record.nonce), position) == position
-        for position, (record, accepted) in enumerate(zip(records, valid, strict=True))
-    ]
+    accepted, first = np.flatnonzero(valid), np.zeros(len(records), np.bool_)
+    first[accepted[np.unique(Batch.of(records).copies[accepted], return_index=True)[1]]] = True
+    counted: list[bool] = first.tolist()
+    return counted
 
 
 def first_valid_bits(records: Sequence[Record], valid: Bits) -> Bits:
     """A prefix OR along the copies of each (device, nonce), by pointer jumping. Without copies it has no gates."""
-    copies = defaultdict(list)
-    for position, record in enumerate(records):
-        copies[record.device, record.nonce].append(position)
-    previous = np.full(len(records), NO_LANE)
-    for positions in copies.values():
-        if len(positions) > 1:
-            previous[positions[1:]] = positions[:-1]
-    earlier, reach, longest = valid.take(previous), 1, max(map(len, copies.values()))
+    copies, previous = Batch.of(records).copies, np.full(len(records), NO_LANE)
+    if (longest := np.bincount(copies).max()) > 1:
+        order = np.argsort(copies, kind="stable")
+        later = np.flatnonzero(np.diff(copies[order]) == 0) + 1
+        previous[order[later]] = order[later - 1]
+    earlier, reach = valid.take(previous), 1
     while reach < longest - 1:
         earlier |= earlier.take(previous)
         previous, reach = np.where(previous >= 0, previous[previous], NO_LANE), 2 * reach

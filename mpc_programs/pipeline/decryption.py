@@ -103,6 +103,8 @@ class Readout:
                 for part, pieces in enumerate(layout)
             ]
             texts = SlicedText(lengths, parts).strings()
+            if len(texts) == self._size:
+                return texts
             for position, text in zip(self._positions[number].tolist(), texts, strict=True):
                 messages[position] = text
         return messages

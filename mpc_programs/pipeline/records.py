@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, overload
@@ -74,6 +75,13 @@ class Batch(Sequence[Record]):
             for column in (self.devices, self.schemes)
         ]
         return Batch(names[0], names[1], *(column.select(which) for column in self.data))
+
+    @cached_property
+    def copies(self) -> Indices:
+        """A number for each record, which those share that have the same device and nonce."""
+        size, start = int(self.nonce.lengths.max(initial=0)), np.zeros(len(self), np.int64)
+        words = self.nonce.rows(np.arange(len(self)), start, size + -size % 8).view(np.int64)
+        return ranks([numbered(self.devices)[1], self.nonce.lengths, *words.T])
 
     def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
         """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths and

@@ -82,10 +82,10 @@ def test_a_batch_beyond_one_run_is_refused_unless_the_user_insists():
     layout = load_layout(TOTALS)
     lines = as_lines(encrypt(random_rows(layout, ["meter-1"], 11), layout, KEYS))
     small = SimpleNamespace(protocol=replace(PROTOCOLS["embedded"], chunk_bytes=100), sharing=Sharing("", 3))
-    assert one_run(small, lines[:10], layout) == lines[:10]
+    assert list(one_run(small, lines.split(10)[:1], layout)) == list(lines)[:10]
     with pytest.raises(UserError, match="takes 10 records"):
-        one_run(small, lines, layout)
-    assert one_run(small, lines, layout, any_size=True) == lines
+        one_run(small, [lines], layout)
+    assert list(one_run(small, lines.split(4), layout, any_size=True)) == list(lines)
 
 
 @pytest.mark.parametrize("protocol", [on("embedded"), on("semi-bin")])

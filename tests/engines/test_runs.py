@@ -9,7 +9,7 @@ import pytest
 
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.protocols import PROTOCOLS
-from harness.formats.lines import Line
+from harness.formats.lines import Line, Lines, recut
 from harness.formats.shares import deal, write_shares
 from harness.support.errors import PeerGone
 from harness.workflows.decryption import Decryptor
@@ -31,7 +31,8 @@ def batch(make_records):
     """Three runs of two records, one of them forged, and a last run that has only a malformed line."""
     records, messages = make_records(*[8] * 6)
     records[3], messages[3] = records[3]._replace(tag=bytes(len(records[3].tag))), None
-    return [*support.as_lines(records), Line(7, None, None, "not JSON")], [*messages, None]
+    lines = Lines.of([*support.as_lines(records), Line(7, None, None, "not JSON")])
+    return list(recut([lines], 80)), [*messages, None]
 
 
 @pytest.mark.parametrize("measure_phases", [False, True])

@@ -103,8 +103,8 @@ def test_a_rejected_records_plaintext_is_zeroed_while_shared(tmp_path, keys, mak
     records[0] = records[0]._replace(tag=bytes(8))
     with support.cluster(tmp_path, keys, protocol) as cluster:
         decryptor = Decryptor(cluster, cluster.protocol.target(), "plaintext")
-        verdicts, opened = decryptor._run(decryptor._prepare(support.as_lines(records)))
-    assert (verdicts, opened) == ([False, True], [bytes(21), messages[1]])
+        run = decryptor._run((cluster, *decryptor._prepare(support.as_lines(records))))
+    assert (run.valid, run.messages) == ([False, True], [bytes(21), messages[1]])
 
 
 def spellings(secret):

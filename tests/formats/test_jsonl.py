@@ -64,7 +64,7 @@ def path(tmp_path):
 
 def read(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(record_lines(read_entries(path), KEYS.holders))
+    return [line for lines in record_lines(read_entries(path), KEYS.holders) for line in lines]
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from harness import __version__
+from harness.support import limits
 
 app = typer.Typer(
     name="transcipher",
@@ -49,6 +50,9 @@ StatsOption = Annotated[
 TimeoutOption = Annotated[
     float,
     typer.Option("--timeout", metavar="SECONDS", min=0.1, max=1e6, help="Give up when no round ends for so long."),
+]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", metavar="N", min=1, max=limits.JOBS, help="Runs side by side. The order is kept.")
 ]
 AllowInsecure = Annotated[bool, typer.Option("--allow-insecure", help="Accept the forgeable -artifact schemes.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -12,6 +12,7 @@ from harness.engines import DEFAULT_TIMEOUT
 from harness.support.errors import UserError
 from transcipher.cli.app import (
     AllowInsecure,
+    JobsOption,
     Optimize,
     OptimizeOption,
     ProtocolOption,
@@ -30,12 +31,10 @@ if TYPE_CHECKING:
 
 
 def _print_outcomes(check: Callable[..., Iterable["Outcome"]], path: Path, verb: str) -> Tally:
-    from harness.formats.jsonl import dump
-
     tally = Tally(path)
     with progress(verb, count_lines(path)) as advance:
         for outcome in check(path, progress=advance):
-            sys.stdout.write(dump(outcome.fields()))
+            sys.stdout.write(outcome.dumps())
             tally.count(outcome)
     return tally
 
@@ -52,12 +51,13 @@ def decrypt(
     stats: StatsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
+    jobs: JobsOption = 1,
 ) -> None:
     """Decrypt records in MPC, and print a verdict for each. There is one process per share."""
     if reveal == (out is not None):
         raise UserError("pass either --reveal or --out DIR")
     target = {"representation": representation.value, "optimize": optimize.value}
-    with local_parties(shares, protocol, timeout, allow_insecure, stats, **target) as parties:
+    with local_parties(shares, protocol, timeout, allow_insecure, stats, jobs=jobs, **target) as parties:
         tally = _print_outcomes(partial(parties.iter_decrypt, out=out), records, "decrypting")
     tally.finish("accepted")
 
@@ -71,8 +71,9 @@ def verify(
     stats: StatsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     allow_insecure: AllowInsecure = False,
+    jobs: JobsOption = 1,
 ) -> None:
     """Check the tags of messages in MPC. Only the verdicts are opened."""
-    with local_parties(shares, protocol, timeout, allow_insecure, stats, optimize=optimize.value) as parties:
+    with local_parties(shares, protocol, timeout, allow_insecure, stats, optimize=optimize.value, jobs=jobs) as parties:
         tally = _print_outcomes(parties.iter_verify, tagged, "checking")
     tally.finish("accepted")

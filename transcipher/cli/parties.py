@@ -20,7 +20,7 @@ _ALLOCATIONS_PER_COLLECTION = 100_000
 
 @contextmanager
 def local_parties(
-    shares: Path, protocol: str, timeout: float, allow_insecure: bool, stats_file: Path | None, **target: Any
+    shares: Path, protocol: str, timeout: float, allow_insecure: bool, stats_file: Path | None, **settings: Any
 ) -> Iterator["Parties"]:
     """Parties whose engine and threat model have been stated. The figures of their one call are written at the end."""
     started = time.perf_counter()
@@ -32,7 +32,7 @@ def local_parties(
     chosen = protocol_named(protocol)
     cluster = Cluster(local_hosts(shares), chosen, timeout=timeout, fork=True)
     with (
-        Parties(cluster, allow_insecure=allow_insecure, measure=stats_file is not None, **target) as parties,
+        Parties(cluster, allow_insecure=allow_insecure, measure=stats_file is not None, **settings) as parties,
         stats_file.open("w") if stats_file else nullcontext() as file,  # fails before the work, not after
     ):
         say(parties.description)

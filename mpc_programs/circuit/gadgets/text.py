@@ -9,8 +9,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import xor
+from typing import cast
 
 import numpy as np
 
@@ -108,6 +109,11 @@ class Strings(Text):
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         return Strings.packed(b"".join(part.data for part in parts), lengths)
 
+    @staticmethod
+    def side_by_side(columns: Sequence[Strings]) -> bytes:
+        """The first string of each column, then the second of each, and so on."""
+        return b"".join(chain.from_iterable(zip(*(column.strings() for column in columns), strict=True)))
+
     @cached_property
     def _bounds(self) -> Indices:
         return np.concatenate([[0], np.cumsum(self.lengths)])
@@ -136,6 +142,8 @@ class Strings(Text):
         return self
 
     def strings(self) -> list[bytes]:
+        if self.matrix is not None and self.data:
+            return cast(list[bytes], np.frombuffer(self.data, f"V{self.matrix.shape[1]}").tolist())
         return [self.data[start:end] for start, end in pairwise(self._bounds.tolist())]
 
     def hex(self) -> list[str]:

@@ -4,6 +4,7 @@ Row 8 i + j is bit j of byte i, so the rows of a little-endian integer are in or
 Bits beyond the last lane of a row are unspecified.
 """
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -18,47 +19,56 @@ WORD = 64
 ALL_ONES = np.uint64(2**64 - 1)
 NO_LANE = -1  # as an index: read zeros, or write nowhere
 
-_SWAPS = [
-    (np.uint64(shift), np.uint64(mask))
-    for shift, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0x00000000F0F0F0F0))
-]
+_SWAPS = [(gap, np.uint64(gap), ALL_ONES // np.uint64(2**gap + 1)) for gap in (4, 2, 1)]  # 0x0f.., 0x33.., 0x55..
+_STRETCH_BYTES = 1 << 17  # that are transposed at a time, to stay in the cache
 
 
 def words_for(lanes: int) -> int:
     return -(-lanes // WORD)
 
 
-def _transpose_octets(words: Planes) -> None:
-    """Transpose each word in place, read as a matrix of 8 x 8 bits."""
-    for shift, mask in _SWAPS:
-        moved = words >> shift
-        moved ^= words
+def _transpose_octets(rows: Planes) -> None:
+    """In each eight rows, in place: bit j of a byte of row k changes places with bit k of that byte of row j."""
+    for gap, shift, mask in _SWAPS:
+        pairs = rows.reshape(len(rows) // (2 * gap), 2, gap * rows.shape[1])
+        low, high = pairs[:, 0], pairs[:, 1]
+        moved = low >> shift
+        moved ^= high
         moved &= mask
-        words ^= moved
+        high ^= moved
         moved <<= shift
-        words ^= moved
+        low ^= moved
+
+
+def _stretches(size: int, words: int) -> Iterator[tuple[int, int]]:
+    step = max(8, _STRETCH_BYTES // (WORD * size or 1))
+    return ((start, min(words, start + step)) for start in range(0, words, step))
 
 
 def pack(matrix: ByteMatrix) -> Planes:
     lanes, size = matrix.shape
-    words = words_for(lanes)
-    columns = np.zeros((size, words * WORD), np.uint8)
-    columns[:, :lanes] = matrix.T
-    _transpose_octets(columns.view(np.uint64))
-    planes = np.ascontiguousarray(columns.reshape(size, 8 * words, 8).transpose(0, 2, 1))
-    return planes.reshape(8 * size, 8 * words).view(np.uint64)
+    planes = np.empty((8 * size, words_for(lanes)), np.uint64)
+    for start, end in _stretches(size, planes.shape[1]):
+        part, words = matrix[WORD * start : WORD * end], end - start
+        if len(part) % WORD:
+            part = np.concatenate([part, np.zeros((-lanes % WORD, size), np.uint8)])
+        rows = part.reshape(8 * words, 8, size).T.copy().reshape(8 * size, 8 * words).view(np.uint64)
+        _transpose_octets(rows)
+        planes[:, start:end] = rows
+    return planes
 
 
 def unpack(planes: Planes, lanes: int) -> ByteMatrix:
     """The inverse of `pack`. Missing rows of the last byte read as zero."""
-    rows, words = planes.shape
-    size = -(-rows // 8)
-    if rows % 8:
-        planes = np.concatenate([planes, np.zeros((-rows % 8, words), np.uint64)])
-    octets = np.ascontiguousarray(planes).view(np.uint8).reshape(size, 8, 8 * words)
-    columns = octets.transpose(0, 2, 1).copy().reshape(size, words * WORD)
-    _transpose_octets(columns.view(np.uint64))
-    return np.ascontiguousarray(columns[:, :lanes].T)
+    size = -(-len(planes) // 8)
+    matrix = np.empty((8 * planes.shape[1], 8, size), np.uint8)
+    for start, end in _stretches(size, planes.shape[1]):
+        rows = np.zeros((8 * size, end - start), np.uint64)
+        rows[: len(planes)] = planes[:, start:end]
+        _transpose_octets(rows)
+        octets = rows.view(np.uint8).reshape(size, 8, 8 * (end - start))
+        matrix[8 * start : 8 * end] = octets.T
+    return matrix.reshape(WORD * planes.shape[1], size)[:lanes]
 
 
 def pack_flags(flags: Flags) -> Planes:
