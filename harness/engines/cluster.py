@@ -15,7 +15,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 from cachetools import LRUCache
 
 from harness.engines import DEFAULT_TIMEOUT, worker
-from harness.engines.job import Address, Executable, Heartbeat, Job, Report
+from harness.engines.job import Address, Executable, Fit, Heartbeat, Job, Report
 from harness.engines.protocols import Protocol
 from harness.engines.registry import engine_for
 from harness.engines.worker import Hello, Worker
@@ -207,6 +207,9 @@ class Cluster:
 
     def ask_all(self, order: Callable[[Worker], T], heartbeat: Heartbeat = lambda: None) -> list[T]:
         return self.ask_each([order], heartbeat)
+
+    def fit(self, program: Program) -> Fit:
+        return self.engine.fit(program, self.sharing.parties)
 
     def prepare(self, program: Program, inputs: Inputs, context: bytes = b"") -> Job:
         return Job(self.engine.compile(program, self.sharing.parties), inputs, context, self.timeout)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from harness.engines.job import Executable, Heartbeat, Job, Report, Seat, is_loopback
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat, is_loopback
 from harness.engines.protocols import Protocol
 from harness.formats.shares import ShareFile
 from harness.support.errors import CheckFailed, KeyShareWrong, UserError
@@ -33,6 +33,10 @@ class Engine(ABC):
     def check(self) -> list[str]:
         """Raises UserError unless the engine is installed. Returns why it may not work, or may fall short of the
         protocol's threat model."""
+
+    def fit(self, program: Program, parties: int) -> Fit:
+        """For an engine whose memory the protocol's `chunk_bytes` alone does not bound."""
+        return Fit()
 
     @abstractmethod
     def compile(self, program: Program, parties: int, *, alone: bool = False) -> Executable:

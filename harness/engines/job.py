@@ -27,6 +27,14 @@ def _digest(*parts: bytes) -> bytes:
 class Bytecode:
     files: Mapping[str, bytes]  # by path below MP-SPDZ's Programs directory
     capacities: Sequence[int]  # for each of the program's lane counts
+    has_own_program: bool = False  # a user's, which follows ours
+
+
+class Fit(NamedTuple):
+    """How a program fits a party's memory."""
+
+    load: float = 0.0  # above 1, it does not
+    runs: int = 1  # into which its batch is best cut, if it can be
 
 
 @dataclass(frozen=True)

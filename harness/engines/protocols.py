@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from harness.support.errors import UserError
+from harness.support.limits import MP_SPDZ_PARTY_BYTES
 from harness.support.names import look_up
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.ir.graph import Optimization, Representation
@@ -15,29 +17,40 @@ EMBEDDED, MP_SPDZ = "embedded", "MP-SPDZ"  # the engines
 
 _KIB, _MIB = 1 << 10, 1 << 20
 FIELD_CHUNK = 16 * _KIB  # an authenticated field element takes 32 bytes, whatever it holds
-MOST_TABLES = 1_080_000  # in a run. One takes 768 bytes in MP-SPDZ.
+
+
+@dataclass(frozen=True)
+class Sacrifice:
+    """How a malicious protocol checks AND triples in buckets. The bytes are measured peaks."""
+
+    lanes: int  # ANDs that one triple serves
+    passes: int  # a triple that has been through buckets of B is all that is left of B ** passes
+    usual_batch: int  # from here on, a larger batch is no faster
+    triple_bytes: int  # for each unchecked triple of a batch
+    transfer_bytes: int  # for each oblivious transfer that is under way
+    malloc: tuple[str, ...]  # the settings of glibc's allocator that suit it
+    options: tuple[str, ...] = ()  # of the machine
 
 
 @dataclass(frozen=True)
 class Protocol:
     name: str
+    domain: Domain
+    chunk_bytes: int  # records go through in runs of about this size at most
     parties: range
     malicious: bool
     honest_majority: bool
-    domain: Domain
-    chunk_bytes: int  # records go through in runs of about this size, which bounds a party's memory
     flags: tuple[str, ...] = ()
     representations: tuple[Representation, ...] = ("bits",)
     engine: str = MP_SPDZ
     local_shares: bool = False  # see `Target`
+    word_bytes: int = 0  # what 64 secret bits take in MP-SPDZ
+    and_bytes: int = 0  # what an AND takes there until the end of the run
+    sacrifice: Sacrifice | None = None
 
     @property
     def preprocesses(self) -> bool:
-        """Whether an AND takes a triple. With under a third of the parties corrupt, two honest ones know each message,
-        so that comparing them is check enough."""
-        if not self.honest_majority:
-            return self.domain != "garbled"
-        return self.malicious and 3 * self._corrupt(self.parties[0]) >= self.parties[0]
+        return bool(self.sacrifice) or not (self.honest_majority or self.domain == "garbled")
 
     @property
     def pads_lanes(self) -> bool:
@@ -48,11 +61,9 @@ class Protocol:
     def party_range(self) -> str:
         return " to ".join(map(str, sorted({self.parties[0], self.parties[-1]})))
 
-    def _corrupt(self, parties: int) -> int:
-        return (parties - 1) // 2 if self.honest_majority else parties - 1
-
     def threat_model(self, parties: int) -> str:
-        return f"{self._corrupt(parties)} of {parties} parties {'malicious' if self.malicious else 'semi-honest'}"
+        corrupt = (parties - 1) // 2 if self.honest_majority else parties - 1
+        return f"{corrupt} of {parties} parties {'malicious' if self.malicious else 'semi-honest'}"
 
     def check_parties(self, parties: int) -> None:
         if parties not in self.parties:
@@ -112,38 +123,36 @@ class Protocol:
 
 
 _DIRECT = (MachineFlag.DIRECT,)  # one round for an AND layer, not two
-# The smallest bucket for checking triples. MP-SPDZ takes it only for runs of a million ANDs or more, where it is as
-# secure as the default. That saves two fifths of the preprocessing, and takes 1.3 GB.
-_SMALL_BUCKETS = (MachineFlag.BUCKET_SIZE, "3")
 _TWO, _THREE, _FOUR, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(4, 5), range(2, 6)
+# Each batch reuses the memory of the one before, which saves a third of the time in the kernel.
+_KEEP_MEMORY = ("arena_max=1", "mmap_max=0", f"trim_threshold={MP_SPDZ_PARTY_BYTES}")
+_IN_WORDS = Sacrifice(64, 1, 1 << 16, 220, 0, _KEEP_MEMORY)
+# Here that would take 2 GB, and what the oblivious transfers free has to go back at once.
+_IN_BITS = Sacrifice(1, 2, 1 << 14, 106, 260, (f"mmap_threshold={2 * _MIB}",), (MachineFlag.COMPACT_TRANSFERS,))
 
-# name, parties, malicious, honest majority, domain, chunk, flags, representations
+# What families of protocols have in common.
+_replicated = partial(Protocol, parties=_THREE, malicious=False, honest_majority=True, word_bytes=16)
+_checked_replicated = partial(_replicated, malicious=True, sacrifice=_IN_WORDS)
+_semi = partial(Protocol, parties=_TWO_TO_FIVE, malicious=False, honest_majority=False, flags=_DIRECT, word_bytes=8)
+_authenticated = partial(_semi, malicious=True, word_bytes=1064, sacrifice=_IN_BITS)
+
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in [
-        Protocol("embedded", _THREE, False, True, "binary", 4 * _MIB, engine=EMBEDDED, local_shares=True),
-        Protocol("replicated-ring", _THREE, False, True, "ring", 4 * _MIB),
-        Protocol("replicated-bin", _THREE, False, True, "binary", 2 * _MIB),
-        Protocol("shamir", range(3, 6), False, True, "field", 160 * _KIB),
-        Protocol("rep4-ring", _FOUR, True, True, "ring", 4 * _MIB),
-        Protocol("malicious-rep-ring", _THREE, True, True, "ring", 2 * _MIB),
-        Protocol("malicious-rep-bin", _THREE, True, True, "binary", 1 * _MIB),
-        Protocol("semi", _TWO_TO_FIVE, False, False, "field", 1 * _MIB, _DIRECT),
-        Protocol("semi2k", _TWO_TO_FIVE, False, False, "ring", 1 * _MIB, _DIRECT),
-        Protocol("semi-bin", _TWO_TO_FIVE, False, False, "binary", 1 * _MIB, _DIRECT),
-        Protocol("yao", _TWO, False, False, "garbled", 80 * _KIB),
-        Protocol(
-            "mascot",
-            _TWO_TO_FIVE,
-            True,
-            False,
-            "field",
-            80 * _KIB,
-            _DIRECT + _SMALL_BUCKETS,
-            ("bits", "cells", "tables"),
-        ),
-        Protocol("spdz2k", _TWO_TO_FIVE, True, False, "ring", 80 * _KIB, _DIRECT + _SMALL_BUCKETS),
-        Protocol("tinier", _TWO_TO_FIVE, True, False, "binary", 40 * _KIB, _DIRECT + _SMALL_BUCKETS),
+        _replicated("embedded", "binary", 4 * _MIB, engine=EMBEDDED, local_shares=True),
+        _replicated("replicated-ring", "ring", 4 * _MIB),
+        _replicated("replicated-bin", "binary", 2 * _MIB),
+        _replicated("shamir", "field", 160 * _KIB, parties=range(3, 6), word_bytes=104),
+        _replicated("rep4-ring", "ring", 4 * _MIB, parties=_FOUR, malicious=True, word_bytes=24),
+        _checked_replicated("malicious-rep-ring", "ring", 2 * _MIB),
+        _checked_replicated("malicious-rep-bin", "binary", 1 * _MIB),
+        _semi("semi", "field", 1 * _MIB),
+        _semi("semi2k", "ring", 1 * _MIB),
+        _semi("semi-bin", "binary", 1 * _MIB),
+        _semi("yao", "garbled", 80 * _KIB, parties=_TWO, flags=(), word_bytes=1064, and_bytes=0),
+        _authenticated("mascot", "field", 80 * _KIB, representations=("bits", "cells", "tables")),
+        _authenticated("spdz2k", "ring", 80 * _KIB),
+        _authenticated("tinier", "binary", 40 * _KIB),
     ]
 }
 MP_SPDZ_PROTOCOLS = {name: protocol for name, protocol in PROTOCOLS.items() if protocol.engine == MP_SPDZ}

@@ -101,6 +101,13 @@ class Lines:
             Lines(self.has_record[count:], self.numbers[records:], self.batch[records:], self.rejected[others:]),
         )
 
+    def divided(self, parts: int) -> Iterator["Lines"]:
+        """In at most so many stretches, all but the last with the same number of entries."""
+        rest, count = self, -(-len(self) // parts)
+        while len(rest):
+            first, rest = rest.split(min(count, len(rest)))
+            yield first
+
 
 def recut(stretches: Iterable[Lines], size: int) -> Iterator[Lines]:
     """The same entries, in stretches with about `size` bytes of data and overhead."""

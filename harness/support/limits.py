@@ -6,6 +6,7 @@ MPC_RECORD_BYTES = 2 << 20  # associated data and payload together
 MPC_SERIAL_RECORD_BYTES = 16 << 10  # the same where the circuit grows with every block
 FIELD_RECORD_BYTES = 16 << 10  # the same in cells and on MiMC
 TABLE_RECORD_BYTES = 8 << 10  # the same with tables
+MP_SPDZ_PARTY_BYTES = 1_500_000_000  # the memory of a party and its machine, to which runs are sized
 EXPORT_BYTES = 4 << 10
 PARTIES = 16
 YAML_BYTES = 1 << 20

@@ -22,6 +22,7 @@ from harness.workflows.computation import Computation, Finished
 from harness.workflows.decryption import device_schemes
 from harness.workflows.records import Progress
 from harness.workflows.stats import Stats
+from mpc_programs.circuit import Program
 from mpc_programs.circuit.ir.graph import Optimization
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
@@ -52,6 +53,19 @@ def owner_named(sharing: Sharing, name: str) -> Holder:
     return owners[name]
 
 
+def _too_many(cluster: Cluster, most: str) -> UserError:
+    return UserError(
+        f"one run of {cluster.protocol.name} takes {most} records like these; "
+        "split the file by device or time, or pass --any-size if the parties have the memory"
+    )
+
+
+def check_fit(cluster: Cluster, program: Program, records: int) -> None:
+    """Some schemes and analyses fill a party's memory with fewer records than `one_run` allows."""
+    if records > 1 and (load := cluster.fit(program).load) > 1:
+        raise _too_many(cluster, f"about {max(1, int(records / load)):,}")
+
+
 def one_run(cluster: Cluster, stretches: Iterable[Lines], packing: Packing, *, any_size: bool = False) -> Lines:
     """All lines, with an error on those that cannot take part. Raises UserError if they are too many for one run."""
     protocol = cluster.protocol
@@ -59,10 +73,7 @@ def one_run(cluster: Cluster, stretches: Iterable[Lines], packing: Packing, *, a
     runs = recut((lines.checked(packing.check) for lines in stretches), sys.maxsize if any_size else limit)
     lines = next(runs, Lines.of([]))
     if next(runs, None):
-        raise UserError(
-            f"one run of {protocol.name} takes {len(lines):,} records like these; "
-            "split the file by device or time, or pass --any-size if the parties have the memory"
-        )
+        raise _too_many(cluster, f"{len(lines):,}")
     for name in sorted(set(lines.batch.schemes)):
         protocol.check_scheme(SCHEMES[name])
     return lines
@@ -77,12 +88,15 @@ def analyse(
     stats: Stats,
     *,
     optimize: Optimization,
+    any_size: bool,
     measure_phases: bool,
     advance: Progress,
 ) -> Finished:
     """Raises EngineError, and gives out nothing, unless every party finished with all its checks passed."""
     target = cluster.protocol.target(optimize=optimize)
     computation = Computation(records, analysis, owner, nonce.counter, target, nonce.salt)
+    if not any_size:
+        check_fit(cluster, computation.program, len(records))
     job = cluster.prepare(computation.program, computation.inputs, computation.context)
     reports = cluster.run(job, heartbeat=partial(advance, len(records) / job.program.rounds))
     if measure_phases:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
 from harness.engines.job import Job, Report
-from harness.engines.protocols import MOST_TABLES
 from harness.formats.lines import Lines
 from harness.formats.records import check_field_size
 from harness.support.overlap import overlapped
@@ -17,7 +16,6 @@ from harness.workflows.plaintext_shares import hold_shares, spool_shares
 from harness.workflows.records import Outcome, Progress, outcomes_of
 from harness.workflows.stats import Stats
 from mpc_programs.circuit import Target
-from mpc_programs.circuit.gadgets.tables import tables_in
 from mpc_programs.pipeline.decryption import Readout, Release, build_decryption
 from mpc_programs.pipeline.records import Record
 from mpc_programs.scheme import Scheme
@@ -66,15 +64,15 @@ class Decryptor:
         check_field_size(SCHEMES[record.scheme], len(record.ad) + len(record.payload), self.target.representation)
 
     def _prepare(self, lines: Lines) -> list[_Chunk]:
-        """The launcher's part, which needs no party. It gives one run, unless that would hold too many tables."""
+        """The launcher's part, which needs no party. It gives one run, unless a party's memory calls for more."""
         lines = lines.checked(self._check_size)
         if not lines.batch:
             return [_Chunk(lines, Readout([]), None)]
         for name in sorted(set(lines.batch.schemes)):
             self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
         program, inputs, readout = build_decryption(lines.batch, self.target, self.release)
-        if program.prepared and tables_in(program) > MOST_TABLES and len(lines.batch) > 1:
-            return [chunk for half in lines.split(len(lines) // 2) for chunk in self._prepare(half)]
+        if (runs := min(len(lines.batch), self.cluster.fit(program).runs)) > 1:
+            return [chunk for part in lines.divided(runs) for chunk in self._prepare(part)]
         return [_Chunk(lines, readout, self.cluster.prepare(program, inputs))]
 
     def _run(self, task: tuple[Cluster, _Chunk]) -> _Run:

@@ -15,6 +15,7 @@ from harness.formats.text import open_text
 from harness.support import limits
 from harness.support.errors import UserError
 from harness.support.scratch import scratch_directory
+from harness.workflows.analysis import check_fit
 from harness.workflows.stats import Stats
 from mpc_programs.analysis.handover import build_handover
 from mpc_programs.mpspdz.interface import COMPILER_ERROR
@@ -60,14 +61,16 @@ def _compile(program: UserProgram, request: Request) -> dict[str, bytes]:
 
 
 def run_program(
-    cluster: Cluster, program: UserProgram, records: Sequence[Record], packing: Packing, stats: Stats
+    cluster: Cluster, program: UserProgram, records: Sequence[Record], packing: Packing, stats: Stats, any_size: bool
 ) -> tuple[list[bool], bytes]:
     """The verdicts of one or more records, and what the program printed at party 0, if all parties' checks passed."""
     protocol = cluster.protocol
     check_arithmetic(protocol)
     decryption, inputs, readout = build_handover(records, packing.message_bytes, protocol.target())
+    if not any_size:
+        check_fit(cluster, decryption, len(records))
     request = Request(
-        layout_of(protocol, decryption, cluster.sharing.parties, decryption.lane_counts),
+        layout_of(protocol, decryption, cluster.sharing.parties, decryption.lane_counts, has_own_program=True),
         {field.name: (packing.columns[field.name], field.step) for field in packing.layout},
         [record.device for record in records],
         [record.ad for record in records],
@@ -75,7 +78,7 @@ def run_program(
         [str(program.path.absolute()), *program.arguments],
     )
     started = time.perf_counter()
-    bytecode = Bytecode(_compile(program, request), decryption.lane_counts)
+    bytecode = Bytecode(_compile(program, request), decryption.lane_counts, has_own_program=True)
     executable = Executable(decryption, bytecode, time.perf_counter() - started)
     job = Job(executable, inputs, executable.digest, cluster.timeout)
     reports = cluster.run(job)

@@ -76,12 +76,16 @@ class MachineFlag(StrEnum):
     VERBOSE = "--verbose"
     OPTIONS = "--options"
     NO_MEMORY_OUTPUT = "no_memory_output"
+    COMPACT_TRANSFERS = "softspoken=4"  # half the traffic of extending oblivious transfers, in the same time
     DIRECT = "--direct"
     BUCKET_SIZE = "--bucket-size"
+    BATCH_SIZE = "--batch-size"
     DEGREE = "--lg2"
     PRIME = "--prime"
     UNENCRYPTED = "--unencrypted"  # needs a build with the insecure option
 
+
+LEAST_BATCH = {3: 1 << 20, 4: 10_368, 5: 1024}  # of triples, by the size of a bucket
 
 # Below a machine's working directory. From 0.4.3 it also writes its MAC key to Player-Data/*-Secrets-*.
 COMPILED_FILES = ("Bytecode/*.bc", "Schedules/*.sch", "Public-Input/*")  # below Programs/

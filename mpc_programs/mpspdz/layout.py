@@ -32,6 +32,7 @@ class Layout:
     parties: int
     domain: Domain
     malicious: bool
+    hides_triple_count: bool = False  # see `prologue.hide_triple_count`
 
     @property
     def has_public_input(self) -> bool:

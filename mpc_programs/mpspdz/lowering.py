@@ -36,6 +36,8 @@ class Lowering:
 
     def emit(self) -> None:
         lift_time_limits()
+        if self.layout.hides_triple_count:
+            prologue.hide_triple_count()
         first, *later = self.layout.timers
         library.start_timer(self.layout.timers[first])
         prologue.agree(self.layout)

@@ -56,6 +56,15 @@ def _common_input(parties: Iterable[int], bits: int) -> Any:
     return clear(0, words)
 
 
+def hide_triple_count() -> None:
+    """A loop that never runs, but has an AND, so that the compiler cannot tell how many the program has.
+
+    A machine that knows the number makes all its triples at once. One that does not follows --batch-size.
+    """
+    word = RegisterFile("sb", 1)
+    library.if_(regint(0))(lambda: repeat(1, lambda _: bit.ands(WORD, word(0), word(0), word(0))))
+
+
 def agree(layout: Layout) -> None:
     _common_input(range(layout.parties), DIGEST_BITS)
 

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from harness.engines.protocols import MOST_TABLES, PROTOCOLS
+from harness.engines.protocols import PROTOCOLS
+from harness.engines.registry import engine_for
 from harness.support import limits
 from harness.workflows.decryption import Decryptor
 from mpc_programs.circuit import Bits, Circuit, Inputs, Target
@@ -184,18 +185,23 @@ def test_cost():
         cost.export(SCHEMES[JOLTEON], 8, target=Target("tables"))
 
 
+def fit(program):
+    return engine_for(PROTOCOLS["mascot"]).fit(program, 2)
+
+
 @pytest.mark.parametrize("name", [name for name in WITH_TABLES if not SCHEMES[name].mode.serial])
 def test_the_longest_record_fits_a_run(name):
-    assert cost.cost(SCHEMES[name], limits.TABLE_RECORD_BYTES, target=Target("tables")).tables <= MOST_TABLES
+    records = sample(name, [(0, limits.TABLE_RECORD_BYTES)])[1]
+    assert fit(build_decryption(records, TABLES, "nothing")[0]).load <= 1
 
 
-@pytest.mark.parametrize(("name", "runs"), [(JOLTEON, [101]), ("umbreon-forkskinny-64-192", [50, 51])])
+@pytest.mark.parametrize(("name", "runs"), [(JOLTEON, [101]), ("umbreon-forkskinny-64-192", [51, 50])])
 def test_a_run_with_too_many_tables_is_halved_and_a_record_too_long_is_rejected_alone(name, runs):
     records = sample(name, [(0, 128)] * 100 + [(limits.TABLE_RECORD_BYTES, 1)])[1]
-    cluster = SimpleNamespace(protocol=PROTOCOLS["mascot"], prepare=lambda program, inputs: program)
+    cluster = SimpleNamespace(protocol=PROTOCOLS["mascot"], fit=fit, prepare=lambda program, inputs: program)
     chunks = Decryptor(cluster, TABLES, "plaintext")._prepare(as_lines(records))
     assert [len(chunk.lines) for chunk in chunks] == runs
-    assert all(tables.tables_in(chunk.job) <= MOST_TABLES for chunk in chunks)
+    assert all(fit(chunk.job).load <= 1 for chunk in chunks)
     *kept, refused = (line for chunk in chunks for line in chunk.lines)
     assert [line.record for line in kept] == records[:100]
     assert "at most 8192 bytes" in refused.error

@@ -1,9 +1,9 @@
 """The MP-SPDZ engine: finds an installation, compiles and caches programs, and runs one party's machine."""
 
 from harness.engines.engine import Engine
-from harness.engines.job import Executable, Heartbeat, Job, Report, Seat
-from harness.engines.mpspdz import machine
-from harness.engines.mpspdz.bytecode import bytecode_for
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat
+from harness.engines.mpspdz import machine, memory
+from harness.engines.mpspdz.bytecode import bytecode_for, capacities_for, layout_of
 from harness.engines.mpspdz.installation import Installation
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit import Program
@@ -19,6 +19,10 @@ class MpSpdz(Engine):
         installation.machine(self.protocol.name)
         plain = self.protocol.honest_majority and not self.protocol.malicious  # no checks, no oblivious transfer
         return [f"MP-SPDZ: {text}" for text in (installation.release_warnings() if plain else installation.warnings())]
+
+    def fit(self, program: Program, parties: int) -> Fit:
+        capacities = capacities_for(self.protocol, program, coarse=True)
+        return memory.fit(self.protocol, layout_of(self.protocol, program, parties, capacities))
 
     def compile(self, program: Program, parties: int, *, alone: bool = False) -> Executable:
         return Executable(program, *bytecode_for(self.protocol, program, parties, reproducible=alone))

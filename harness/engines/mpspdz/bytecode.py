@@ -14,7 +14,7 @@ from pathlib import Path
 import mpc_programs.mpspdz
 from harness.engines.job import Bytecode
 from harness.engines.mpspdz.installation import Installation
-from harness.engines.protocols import Protocol
+from harness.engines.protocols import Protocol, Sacrifice
 from harness.support.errors import EngineError
 from harness.support.paths import cache_directory
 from harness.support.scratch import scratch_directory
@@ -33,22 +33,37 @@ _DOMAIN_FLAGS: dict[Domain, list[str]] = {
     "garbled": [CompilerFlag.BINARY, CompilerFlag.GARBLED],
 }
 _AS_PLANNED = [CompilerFlag.NO_MERGING, CompilerFlag.NO_ALLOCATION]
-_HEADROOM = 1.06  # a fresh program has room for a slightly larger batch
+# A fresh program has room for a slightly larger batch. Large batches are full runs, which differ less.
+_HEADROOM, _MOST_SPARE_LANES = 1.06, 1024
 # A cached program is used if it computes on at most so many times the words needed. For a small run, that costs less
 # than compiling. A large one stays below 1.1 bits sent for each AND.
 _TOLERANCE_IF_SMALL, _TOLERANCE_IF_LARGE, _LARGE_WORDS = 1.35, 1.09, 4096
 
 
-def layout_of(protocol: Protocol, program: Program, parties: int, capacities: Sequence[int]) -> Layout:
+def tuned_sacrifice(protocol: Protocol, program: Program, has_own_program: bool) -> Sacrifice | None:
+    """The protocol's, if we tell the machine how to go about it. The same options govern its preprocessing for integers
+    and fields, so a program with those keeps the defaults."""
+    return None if program.fields or has_own_program else protocol.sacrifice
+
+
+def layout_of(
+    protocol: Protocol, program: Program, parties: int, capacities: Sequence[int], has_own_program: bool = False
+) -> Layout:
+    """Under an honest majority, a machine would make gigabytes of triples at once if it knew how many it needs."""
     capacity = dict(zip(program.lane_counts, capacities, strict=True))
-    return Layout(program, capacity, parties, protocol.domain, protocol.malicious)
+    hide = bool(protocol.sacrifice if protocol.honest_majority else tuned_sacrifice(protocol, program, has_own_program))
+    return Layout(program, capacity, parties, protocol.domain, protocol.malicious, hide)
 
 
 def _capacity(lanes: int, coarse: bool) -> int:
     """Whole words, in steps of at most an eighth if coarse, and else a sixty-fourth."""
-    words = words_for(int(lanes * _HEADROOM))
+    words = words_for(min(int(lanes * _HEADROOM), lanes + _MOST_SPARE_LANES))
     step = 1 << max(0, words.bit_length() - (4 if coarse else 7))
     return WORD * step * -(-words // step)
+
+
+def capacities_for(protocol: Protocol, program: Program, *, coarse: bool) -> list[int]:
+    return [_capacity(lanes, coarse) if protocol.pads_lanes else lanes for lanes in program.lane_counts]
 
 
 @cache
@@ -107,10 +122,10 @@ def bytecode_for(
 ) -> tuple[Bytecode, float | None]:
     """The bytecode, and the seconds spent compiling it unless it was cached."""
     installation = Installation.find()
-    settings = repr((protocol.domain, protocol.malicious, protocol.pads_lanes, parties)).encode()
+    settings = repr((protocol.domain, protocol.malicious, protocol.pads_lanes, protocol.sacrifice, parties)).encode()
     shape = hashlib.sha256(_toolchain_digest(installation) + settings + program.gates_digest).hexdigest()[:32]
     directory = cache_directory(f"bytecode/{shape}")
-    capacities = [_capacity(lanes, reproducible) if protocol.pads_lanes else lanes for lanes in program.lane_counts]
+    capacities = capacities_for(protocol, program, coarse=reproducible)
     variant = directory / hashlib.sha256(repr(capacities).encode()).hexdigest()[:32]
     if not variant.is_dir() and protocol.pads_lanes and not reproducible:
         variant = _cached_variant(directory, program.lane_counts) or variant

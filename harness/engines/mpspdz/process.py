@@ -35,14 +35,14 @@ def _in_child() -> None:
         LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _environment() -> dict[str, str]:
+def _environment(malloc: Sequence[str]) -> dict[str, str]:
     """Asks glibc for huge pages. A machine fills its memory afresh in every run, and shuffles triples all over it, so
     with small pages the kernel takes up to a third of the time. A setting of the user's comes later, and wins."""
-    tunables = filter(None, ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")])
+    tunables = filter(None, [*(f"glibc.malloc.{each}" for each in ("hugetlb=1", *malloc)), os.environ.get("GLIBC_TUNABLES")])
     return os.environ | {"GLIBC_TUNABLES": ":".join(tunables)}
 
 
-def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int | None]:
+def _start(command: Sequence[str], malloc: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int | None]:
     """In a thread of its own, which takes the filter with it when it ends. It must outlive the machine, because the
     signal for a parent's death follows the thread."""
     if (binds := intercept_binds()) is not None:
@@ -50,7 +50,7 @@ def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[
     process = subprocess.Popen(
         command,
         cwd=place.directory,
-        env=_environment(),
+        env=_environment(malloc),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -63,10 +63,10 @@ def _start(command: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[
     return process, binds
 
 
-def execute(command: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat) -> Finished:
+def execute(command: Sequence[str], malloc: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat) -> Finished:
     output, log = bytearray(), bytearray()
     with ThreadPoolExecutor(1) as parent, ExitStack() as stack, selectors.DefaultSelector() as selector:
-        process, binds = parent.submit(_start, command, place, stack).result()
+        process, binds = parent.submit(_start, command, malloc, place, stack).result()
         assert process.stdout and process.stderr
         pipes = {process.stdout.fileno(): output, process.stderr.fileno(): log}
         for descriptor in [*pipes, *([] if binds is None else [binds])]:
