@@ -245,5 +245,5 @@ class Parties:
         if not (batch := lines.batch):
             reason = "".join(f" ({origin_of(records).entry(line.number)}: {line.error})" for line in lines.rejected[:1])
             raise UserError(f"there is no well-formed record to run the program on{reason}")
-        valid, printed = run_program(self._cluster, program, batch, packing, stats, any_size)
+        valid, printed = run_program(self._cluster, program, batch, packing, stats, any_size=any_size)
         return Printed(printed, outcomes_of(lines, valid, counted=first_valid(batch, valid)))

@@ -61,7 +61,13 @@ def _compile(program: UserProgram, request: Request) -> dict[str, bytes]:
 
 
 def run_program(
-    cluster: Cluster, program: UserProgram, records: Sequence[Record], packing: Packing, stats: Stats, any_size: bool
+    cluster: Cluster,
+    program: UserProgram,
+    records: Sequence[Record],
+    packing: Packing,
+    stats: Stats,
+    *,
+    any_size: bool = False,
 ) -> tuple[list[bool], bytes]:
     """The verdicts of one or more records, and what the program printed at party 0, if all parties' checks passed."""
     protocol = cluster.protocol

@@ -85,7 +85,7 @@ def run(protocol: Protocol, job: Job, seat: Seat, shares: ShareFile, heartbeat: 
     files, private, masks = _inputs(job, job.digest(protocol, shares.sharing), layout, shares)
     files |= {f"Programs/{name}": data for name, data in bytecode.files.items()}
     with workspace(seat, shares.party, files, private) as place:
-        finished = execute(command, sacrifice.malloc if sacrifice else (), place, job.timeout, heartbeat)
+        finished = execute(command, place, job.timeout, heartbeat, sacrifice.malloc if sacrifice else ())
     if finished.status:
         kind, reason = failure(finished.status, finished.output, finished.log)
         raise kind(f"MP-SPDZ aborted: {reason}").with_log(finished.log)

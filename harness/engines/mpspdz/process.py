@@ -38,11 +38,13 @@ def _in_child() -> None:
 def _environment(malloc: Sequence[str]) -> dict[str, str]:
     """Asks glibc for huge pages. A machine fills its memory afresh in every run, and shuffles triples all over it, so
     with small pages the kernel takes up to a third of the time. A setting of the user's comes later, and wins."""
-    tunables = filter(None, [*(f"glibc.malloc.{each}" for each in ("hugetlb=1", *malloc)), os.environ.get("GLIBC_TUNABLES")])
-    return os.environ | {"GLIBC_TUNABLES": ":".join(tunables)}
+    ours = [f"glibc.malloc.{setting}" for setting in ("hugetlb=1", *malloc)]
+    return os.environ | {"GLIBC_TUNABLES": ":".join(filter(None, [*ours, os.environ.get("GLIBC_TUNABLES")]))}
 
 
-def _start(command: Sequence[str], malloc: Sequence[str], place: Workspace, stack: ExitStack) -> tuple[subprocess.Popen[bytes], int | None]:
+def _start(
+    command: Sequence[str], malloc: Sequence[str], place: Workspace, stack: ExitStack
+) -> tuple[subprocess.Popen[bytes], int | None]:
     """In a thread of its own, which takes the filter with it when it ends. It must outlive the machine, because the
     signal for a parent's death follows the thread."""
     if (binds := intercept_binds()) is not None:
@@ -63,7 +65,9 @@ def _start(command: Sequence[str], malloc: Sequence[str], place: Workspace, stac
     return process, binds
 
 
-def execute(command: Sequence[str], malloc: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat) -> Finished:
+def execute(
+    command: Sequence[str], place: Workspace, timeout: float, heartbeat: Heartbeat, malloc: Sequence[str] = ()
+) -> Finished:
     output, log = bytearray(), bytearray()
     with ThreadPoolExecutor(1) as parent, ExitStack() as stack, selectors.DefaultSelector() as selector:
         process, binds = parent.submit(_start, command, malloc, place, stack).result()
