@@ -58,5 +58,9 @@ class Precompiler:
         self._seen.add(len(records))
         program = build_decryption(records, self._point.target, release(self._point))[0]
         engine = engine_for(PROTOCOLS[self._point.protocol])
-        if (seconds := engine.compile(program, self._point.parties).compile_seconds) is not None:
+        if (parts := min(len(records), engine.fit(program, self._point.parties).runs)) > 1:
+            size = -(-len(records) // parts)
+            for start in range(0, len(records), size):
+                self.add(records[start : start + size])
+        elif (seconds := engine.compile(program, self._point.parties).compile_seconds) is not None:
             self.seconds = (self.seconds or 0.0) + seconds
