@@ -3,7 +3,7 @@ description: Every protocol on one workload, and the main schemes under each thr
 
 sweeps:
   - name: honest-majority
-    protocol: [embedded, replicated-ring, replicated-bin, malicious-rep-ring, malicious-rep-bin]
+    protocol: [embedded, replicated-ring, replicated-bin, rep4-ring, malicious-rep-ring, malicious-rep-bin]
     batch: 1000
     full: {batch: 10000}
 

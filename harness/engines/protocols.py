@@ -45,7 +45,6 @@ class Protocol:
     engine: str = MP_SPDZ
     local_shares: bool = False  # see `Target`
     word_bytes: int = 0  # what 64 secret bits take in MP-SPDZ
-    and_bytes: int = 0  # what an AND takes there until the end of the run
     sacrifice: Sacrifice | None = None
 
     @property
@@ -143,13 +142,13 @@ PROTOCOLS = {
         _replicated("replicated-ring", "ring", 4 * _MIB),
         _replicated("replicated-bin", "binary", 2 * _MIB),
         _replicated("shamir", "field", 160 * _KIB, parties=range(3, 6), word_bytes=104),
-        _replicated("rep4-ring", "ring", 4 * _MIB, parties=_FOUR, malicious=True, word_bytes=24),
+        _replicated("rep4-ring", "ring", 4 * _MIB, parties=_FOUR, malicious=True, word_bytes=26),
         _checked_replicated("malicious-rep-ring", "ring", 2 * _MIB),
         _checked_replicated("malicious-rep-bin", "binary", 1 * _MIB),
         _semi("semi", "field", 1 * _MIB),
         _semi("semi2k", "ring", 1 * _MIB),
         _semi("semi-bin", "binary", 1 * _MIB),
-        _semi("yao", "garbled", 80 * _KIB, parties=_TWO, flags=(), word_bytes=1064, and_bytes=0),
+        _semi("yao", "garbled", 80 * _KIB, parties=_TWO, flags=(), word_bytes=1064),
         _authenticated("mascot", "field", 80 * _KIB, representations=("bits", "cells", "tables")),
         _authenticated("spdz2k", "ring", 80 * _KIB),
         _authenticated("tinier", "binary", 40 * _KIB),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.engines.protocols import protocol_named
+from harness.engines.protocols import MP_SPDZ, protocol_named
 from harness.engines.registry import engine_for
 from harness.formats.analysis import Analysis
 from harness.formats.config import load_config
@@ -16,6 +16,7 @@ from harness.formats.sealed import COUNTER_BYTES
 from harness.formats.shares import read_shares
 from harness.service.config import PartyConfig
 from harness.service.entries import EXCERPT_BYTES, Batch, Entry, Kind, Refusal, digest_of
+from harness.service.sizing import most_offered
 from harness.support.errors import UserError
 from harness.support.names import quoted
 from mpc_programs import plugins
@@ -59,6 +60,9 @@ class Terms:
         sealable = PART_BYTES << 8 * (SCHEMES[owner.scheme].nonce_bytes - COUNTER_BYTES)
         per_result = min(_RESULT_BYTES, sealable) // (parties * slot_bytes(self.analysis.quantities, 20))
         most = max(1, min(config.batch.records, per_run, per_result))
+        if self.protocol.engine == MP_SPDZ:
+            ad_bytes = min(config.limits.ad_bytes, config.limits.record_bytes // 2)
+            most = most_offered(self.engine, shares.sharing, config.owner, self.analysis, ad_bytes, most)
         self.batching = config.batch.model_copy(update={"records": most})
         self.settings = {  # the parties work together only if these are equal
             "ledger": config.ledger,

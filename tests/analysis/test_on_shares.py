@@ -41,7 +41,7 @@ def answer(running, rows, analysis):
     return open_sealed(compute(running, encrypt(rows, analysis, KEYS), analysis).sealed, KEYS)
 
 
-@pytest.mark.parametrize("protocol", [on("embedded"), on("replicated-ring"), on("malicious-rep-bin")])
+@pytest.mark.parametrize("protocol", [on("embedded"), on("rep4-ring"), on("malicious-rep-bin")])
 def test_every_statistic_equals_pandas_despite_forgeries_and_copies(protocol, tmp_path):
     analysis = analysis_of(LAYOUT, OUTPUTS, group_by={"window": "1h"}, min_group_size=3)
     rows = random_rows(analysis, METERS, 90)

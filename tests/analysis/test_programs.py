@@ -31,7 +31,9 @@ print_ln("%s", str(batch.times + [int(program.args[1])]))
 """
 
 
-@pytest.mark.parametrize(("protocol", "count"), [on("replicated-ring", 70), on("shamir", 5), on("spdz2k", 3)])
+@pytest.mark.parametrize(
+    ("protocol", "count"), [on("replicated-ring", 70), on("rep4-ring", 3), on("shamir", 5), on("spdz2k", 3)]
+)
 def test_a_program_gets_typed_vectors_and_verdicts(tmp_path, protocol, count):
     rows = random_rows(LAYOUT, METERS, count)
     records = encrypt(rows, LAYOUT, KEYS)

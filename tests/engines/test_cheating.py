@@ -8,6 +8,8 @@ from harness.support.errors import CheckFailed
 from tests import support
 from tests.relay import Relay
 
+_COUNTS_OF_TRAFFIC = 2  # messages after the last check, which only feed a figure in the log
+
 
 class OneBit(Relay):
     @staticmethod
@@ -29,7 +31,8 @@ def test_an_altered_message_aborts_the_run(tmp_path, keys, make_records, protoco
     records, messages = make_records(8, 8)
     honest = OneBit(from_the_cheat)
     assert decrypt_through(honest, tmp_path / "honest", keys, protocol, records) == messages
-    for victim in (honest.seen // 8, honest.seen // 2, honest.seen - 1):
+    last = honest.seen - _COUNTS_OF_TRAFFIC
+    for victim in (last // 8, last // 2, last - 1, last):
         relay = OneBit(from_the_cheat, victim)
         with pytest.raises(CheckFailed):
             decrypt_through(relay, tmp_path / str(victim), keys, protocol, records)

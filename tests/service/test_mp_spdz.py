@@ -1,4 +1,4 @@
-"""The service under mascot: whatever is altered, a party aborts and publishes nothing."""
+"""The service under malicious protocols: whatever is altered, a party aborts and publishes nothing."""
 
 import json
 from contextlib import ExitStack
@@ -7,8 +7,6 @@ import pytest
 
 from harness.deployment.local import Local
 from tests.service.support import Ledger, deploy, edit, settle, spool, spooled_results, wire
-
-pytestmark = pytest.mark.mpspdz("mascot")
 
 
 def expect_aborts(local, reason):
@@ -22,6 +20,18 @@ def expect_aborts(local, reason):
         assert not local.page(party, "/health")["healthy"]
 
 
+@pytest.mark.mpspdz("rep4-ring")
+def test_four_parties_give_the_owner_a_result(tmp_path):
+    ledger = Ledger(deploy(tmp_path, parties=4, protocol="rep4-ring"))
+    with Local(tmp_path) as local:
+        spool(tmp_path, "party-3", ledger.more(3))
+        local.start_all()
+        local.wait("the result", lambda: spooled_results(tmp_path), seconds=300)
+        settle(local, 3)
+        ledger.check(spooled_results(tmp_path))
+
+
+@pytest.mark.mpspdz("mascot")
 def test_an_altered_key_share_publishes_nothing(tmp_path):
     ledger = Ledger(deploy(tmp_path, parties=2, protocol="mascot"))
     shares = tmp_path / "party-1" / "shares.jsonl"
@@ -37,6 +47,7 @@ def test_an_altered_key_share_publishes_nothing(tmp_path):
         )
 
 
+@pytest.mark.mpspdz("mascot")
 def test_altered_traffic_publishes_nothing_and_loses_nothing(tmp_path):
     ledger = Ledger(deploy(tmp_path, parties=2, protocol="mascot"))
 

@@ -45,7 +45,7 @@ def _data_bytes(protocol: Protocol, layout: Layout) -> int:
         rounds.append(layout.public_total * len(layout.public_data_sources))
     secret += _COPIES_IN_A_ROUND * max(rounds) + layout.parties * sum(inputs)
     secret += 2 * WORD * max(map(layout.words, program.lane_counts))  # for moving bits between lanes
-    total += _ELEMENT_BYTES * ENTRIES * tables_in(program) + protocol.and_bytes * _ands(layout)
+    total += _ELEMENT_BYTES * ENTRIES * tables_in(program)
     return total + protocol.word_bytes * secret
 
 
