@@ -10,13 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 from cachetools import LRUCache
 
 from harness.engines import DEFAULT_TIMEOUT, worker
+from harness.engines.embedded.ring import local_links
 from harness.engines.job import Address, Executable, Fit, Heartbeat, Job, Report
-from harness.engines.protocols import Protocol
+from harness.engines.protocols import EMBEDDED, Protocol
 from harness.engines.registry import engine_for
 from harness.engines.worker import Hello, Worker
 from harness.formats.shares import ShareFile, Sharing, party_path, party_paths
@@ -105,6 +106,12 @@ class Cluster:
         self.failed_a_check = False
         self.lock = threading.RLock()  # the parties do one thing at a time
 
+    @property
+    def linked(self) -> bool:
+        """Whether the parties talk over `local_links`, and not over a network."""
+        local = not self._route and all(host.is_local for host in self.hosts)
+        return local and self.protocol.engine == EMBEDDED and len(self.hosts) in self.protocol.parties
+
     def twin(self) -> "Cluster":
         """Further processes with the same shares, not yet started."""
         return Cluster(self.hosts, self.protocol, timeout=self.timeout, route=self._route, tls=self._tls)
@@ -127,13 +134,15 @@ class Cluster:
             self._learnt: LRUCache[bytes, Executable] = LRUCache(MOST_WEIGHT, attrgetter("program.weight"))
             fork, self._fork = self._fork, False
             with self._ending_on_failure():
-                for host in self.hosts:
-                    self.processes.append(Child(worker.main if fork else host.command, self._inbox))
-                greetings = [partial(Worker.greet, shares=h.shares or h.share_file, host=h.address) for h in self.hosts]
+                with local_links() if self.linked else contextlib.nullcontext([()] * len(self.hosts)) as links:
+                    for host, own in zip(self.hosts, links, strict=True):
+                        self.processes.append(Child(worker.main if fork else host.command, self._inbox, inherit=own))
+                greet = partial(Worker.greet, tls=self._tls and not self.linked)
+                greetings = [partial(greet, shares=h.shares or h.share_file, host=h.address) for h in self.hosts]
                 hellos = self.ask_each(greetings, patience=max(self.timeout, DEFAULT_TIMEOUT))
                 self.sharing = _common_sharing(self.hosts, hellos)
                 self.protocol.check_parties(self.sharing.parties)
-                self._seat(hellos)
+                self._seat(hellos, links)
 
     def close(self) -> None:
         """Also while another thread waits for a run, which then fails."""
@@ -150,18 +159,18 @@ class Cluster:
             self.close()
             raise
 
-    def _seat(self, hellos: Sequence[Hello]) -> None:
+    def _seat(self, hellos: Sequence[Hello], links: Sequence[Sequence[int]]) -> None:
         real = [(host.address, hello.port) for host, hello in zip(self.hosts, hellos, strict=True)]
         order = partial(
             Worker.take_seat,
             protocol=self.protocol,
-            certificates=[hello.certificate for hello in hellos] if self._tls else None,
+            certificates=[hello.certificate for hello in hellos],
             one_machine=all(host == "127.0.0.1" for host, _ in real),
         )
         orders = []
         for source in range(len(real)):
             seen = [self._route(source, n, at) if self._route and n != source else at for n, at in enumerate(real)]
-            orders.append(partial(order, addresses=seen))
+            orders.append(partial(order, addresses=seen, links=links[source]))
         self.ask_each(orders)
 
     def _failure(self, processes: Sequence[Child], process: Child, error: Error) -> Error:
@@ -202,7 +211,8 @@ class Cluster:
                 if not isinstance(message, Notice):
                     answers[process] = message
                 elif process is processes[0]:
-                    heartbeat()
+                    for _ in range(cast(int, message.content)):
+                        heartbeat()
             return [answers[process] for process in processes]
 
     def ask_all(self, order: Callable[[Worker], T], heartbeat: Heartbeat = lambda: None) -> list[T]:

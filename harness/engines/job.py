@@ -81,6 +81,7 @@ class Seat:
     identity: Identity | None  # None turns TLS off, which is allowed on loopback only
     certificates: Sequence[bytes] = ()
     one_machine: bool = False  # all parties are on loopback, so MP-SPDZ needs no tunnel
+    links: Sequence[socket.socket] = ()  # of the embedded engine, in place of the network: outgoing and incoming
 
 
 def is_loopback(host: str) -> bool:

@@ -4,13 +4,13 @@ import ssl
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from typing import TYPE_CHECKING
 
 from harness.support.errors import UserError
 from harness.support.secret_files import secret_file
+
+if TYPE_CHECKING:
+    from cryptography.x509 import GeneralName
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ def party_name(party: int) -> str:
     return f"P{party}"
 
 
-def new_identity(common_name: str, days: int, hosts: Sequence[x509.GeneralName] = ()) -> Identity:
+def new_identity(common_name: str, days: int, hosts: Sequence["GeneralName"] = ()) -> Identity:
+    from cryptography import x509  # slow to import, and parties on links need none
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, common_name)])
     start = datetime.now(UTC) - timedelta(days=1)  # for peers whose clocks are behind

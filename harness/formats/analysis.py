@@ -18,7 +18,7 @@ from harness.support.names import quoted
 from harness.support.paths import FileName, as_path
 from mpc_programs.analysis.quantities import Quantity
 from mpc_programs.circuit.ir.packing import Indices
-from mpc_programs.pipeline.records import Batch, Record, numbered, ranks
+from mpc_programs.pipeline.records import Batch, Record, ranks
 
 TIME_BYTES = 4  # at the start of the associated data: Unix seconds, big-endian
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
@@ -108,7 +108,7 @@ class Analysis(Packing):
         """Each `group_of` that occurs, sorted, and the place of each record's among them."""
         zeros, window = np.zeros(len(batch), np.int64), self.group_by.window
         times = batch.ad.rows(np.arange(len(batch)), zeros, TIME_BYTES).view(f">u{TIME_BYTES}")[:, 0].astype(np.int64)
-        names, devices = numbered(batch.devices) if self.group_by.device else ([""], zeros)
+        names, devices = batch.device_numbers if self.group_by.device else ([""], zeros)
         in_sorted = np.argsort(sorted(range(len(names)), key=names.__getitem__))
         places = ranks([in_sorted[devices], times // window if window else zeros])
         return [self.group_of(batch[at]) for at in np.unique(places, return_index=True)[1].tolist()], places

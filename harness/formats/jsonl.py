@@ -5,7 +5,9 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias, TypeVar
 
@@ -79,22 +81,36 @@ def parse_document(text: str) -> list[Entry] | None:
     return entries
 
 
-def _lines(file: TextIO, held: str) -> Iterator[str | None]:
-    """The lines of text already read and then of the file; None for one that is too long."""
-    *whole, rest = held.split("\n")
-    yield from whole
-    while line := rest + file.readline(limits.LINE_CHARACTERS + 1):
-        rest = ""
-        if len(line) <= limits.LINE_CHARACTERS:
-            yield line
-            continue
-        while line and not line.endswith("\n"):
-            line = file.readline(limits.LINE_CHARACTERS)
-        yield None
+def _lines(file: TextIO, held: str, size: int) -> Iterator[list[str]]:
+    """The lines of text already read and then of the file, about `size` characters at a time. One that is too long
+    is cut short, but stays too long."""
+    while text := held or file.read(size) + file.readline(limits.LINE_CHARACTERS + 1):
+        if held and not held.endswith("\n"):
+            text += file.readline(limits.LINE_CHARACTERS + 1)
+        held, rest = "", text
+        while rest and not rest.endswith("\n"):
+            rest = file.readline(limits.LINE_CHARACTERS)
+        yield text.removesuffix("\n").split("\n")
+
+
+def _entries(lines: list[str], first: int) -> list[Entry]:
+    if max(map(len, lines)) <= limits.LINE_CHARACTERS:
+        with suppress(ValueError, RecursionError):
+            return list(enumerate(map(_decode_object, lines), first))
+    return [
+        (number, ValueError(_TOO_LONG) if len(line) > limits.LINE_CHARACTERS else _parse_line(line))
+        for number, line in enumerate(lines, first)
+        if len(line) > limits.LINE_CHARACTERS or line.strip("\ufeff \t\x1a")
+    ]
 
 
 def read_entries(path: Path) -> Iterator[Entry]:
     """Streams JSON Lines. A JSON array or indented objects are accepted too, but are read whole."""
+    return chain.from_iterable(read_blocks(path, 0))
+
+
+def read_blocks(path: Path, size: int) -> Iterator[list[Entry]]:
+    """`read_entries`, for the lines in about `size` characters at a time."""
     with open_text(path) as file:
         held = line = file.readline(limits.LINE_CHARACTERS + 1)
         while line.isspace() and len(held) <= limits.LINE_CHARACTERS:
@@ -103,18 +119,17 @@ def read_entries(path: Path) -> Iterator[Entry]:
         if line.lstrip().startswith("[") or line.strip() == "{":
             held += file.read(max(0, limits.LINE_CHARACTERS + 1 - len(held)))
             if len(held) <= limits.LINE_CHARACTERS and (entries := parse_document(held)) is not None:
-                yield from entries
+                yield entries
                 return
             if len(held) > limits.LINE_CHARACTERS and not line.rstrip().endswith("]"):
                 raise UserError(
                     f"{display_name(path)} is one JSON document of more than {limits.LINE_CHARACTERS} characters; "
                     "write one object per line instead"
                 )
-        for number, text in enumerate(_lines(file, held), 1):
-            if text is None:
-                yield number, ValueError(_TOO_LONG)
-            elif text.strip("\ufeff \t\n\x1a"):
-                yield number, _parse_line(text)
+        first = 1
+        for lines in _lines(file, held, size):
+            yield _entries(lines, first)
+            first += len(lines)
 
 
 def read_strictly(path: Path, parse: Callable[[Fields], T]) -> Iterator[T]:

@@ -65,6 +65,8 @@ class Lines:
 
     def in_order(self, of_records: Iterable[T], of_rejected: Iterable[T]) -> Iterator[T]:
         """One value for each entry, from one for each record and one for each of the others."""
+        if not self.rejected:
+            return iter(of_records)
         sources = iter(of_rejected), iter(of_records)
         return map(next, map(sources.__getitem__, self.has_record.tolist()))
 

@@ -1,8 +1,10 @@
 """Files of messages, encrypted records and tagged messages."""
 
 from binascii import a2b_hex
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import msgspec
@@ -10,7 +12,7 @@ import numpy as np
 
 from harness.formats.jsonl import Entry, Fields, Hex, convert, device_field, minding_fields
 from harness.formats.keys import Holder, device_scheme
-from harness.formats.lines import OVERHEAD_BYTES, Line, Lines
+from harness.formats.lines import OVERHEAD_BYTES, Line, Lines, recut
 from harness.formats.text import Origin
 from harness.support import limits
 from harness.support.names import quoted
@@ -22,7 +24,7 @@ from mpc_programs.schemes import SCHEMES
 
 WRONG_TAG = "the tag is wrong"
 
-_MOST_SHAPES = 1 << 16
+_FEW_ENTRIES = 16
 
 
 class _Message(msgspec.Struct):
@@ -61,6 +63,12 @@ def check_field_size(scheme: Scheme, size: int, representation: Representation =
         raise ValueError(f"in cells or on MiMC, a record has at most {limits.FIELD_RECORD_BYTES} bytes, not {size}")
 
 
+def _check_lengths(record: Record) -> None:
+    scheme = SCHEMES[record.scheme]
+    scheme.check_record(record.nonce, record.ad, record.payload, record.tag)
+    check_mpc_size(scheme, len(record.ad) + len(record.payload))
+
+
 def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aead") -> Record:
     """A record for the parties, of the kind "aead" or "mac". Raises ValueError with the reason for a bad one."""
     device = device_field(fields)
@@ -68,10 +76,8 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
     line = convert(fields, _Encrypted if kind == "aead" else _Tagged)
     if line.scheme != scheme.name:
         raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(line.scheme)}")
-    nonce, ad, payload, tag = map(bytes, (line.nonce, line.ad, line.payload, line.tag))
-    scheme.check_record(nonce, ad, payload, tag)
-    check_mpc_size(scheme, len(ad) + len(payload))
-    return Record(device, scheme.name, nonce, ad, payload, tag)
+    _check_lengths(record := Record(device, scheme.name, *map(bytes, (line.nonce, line.ad, line.payload, line.tag))))
+    return record
 
 
 def parse_message(fields: Fields, holders: Mapping[str, Holder], kind: str) -> Record:
@@ -98,59 +104,50 @@ def _line(entry: Entry, parse: Callable[[Fields], Record]) -> Line:
     return Line(number, record.device, record, "", fields.get("nonce") is None and bool(record.nonce))
 
 
+def _hex_column(rows: Sequence[Fields], name: str, default: str | None = None) -> Strings:
+    texts: list[Any] = list(map(dict.get, rows, repeat(name), repeat(default)))
+    data, digits = a2b_hex("".join(texts)), np.fromiter(map(len, texts), np.int64, len(texts))
+    if (digits & 1).any():
+        raise ValueError
+    return Strings.packed(data, digits >> 1)
+
+
 class _RecordReader:
-    """`parse_record` decides. An entry in plain hexadecimal need not ask it again, once records with the same names,
-    and with the same lengths under that scheme, have passed."""
+    """Takes entries column by column if all have plain hexadecimal and the names of a key. That leaves their lengths
+    unchecked. Anything else is for `parse_record` to read or to explain."""
 
     def __init__(self, holders: Mapping[str, Holder], kind: str) -> None:
         self._parse = partial(parse_record, holders=holders, kind=kind)
         self._payload = "ciphertext" if kind == "aead" else "message"
-        self._names: dict[tuple[str, str], tuple[str, str]] = {}  # each to itself, so that records share the texts
-        self._shapes: set[tuple[str, int, int, int, int]] = set()
+        self._schemes: dict[str, str] = {}
+        for device in holders:
+            with suppress(ValueError):
+                self._schemes[device] = device_scheme(holders, device, kind).name
+        self._devices = {device: device for device in self._schemes}  # so that records share the texts
 
-    def _approve(self, record: Record) -> None:
-        device, scheme, nonce, ad, payload, tag = record
-        self._names[device, scheme] = device, scheme
-        if not SCHEMES[scheme].mode.reads_payloads and len(self._shapes) < _MOST_SHAPES:
-            self._shapes.add((scheme, len(nonce), len(ad), len(payload), len(tag)))
+    def _in_columns(self, entries: Sequence[Entry]) -> Lines:
+        numbers, rows = zip(*entries, strict=True)
+        devices = list(map(self._devices.__getitem__, map(dict.__getitem__, rows, repeat("device"))))
+        schemes = list(map(self._schemes.__getitem__, devices))
+        if schemes != list(map(dict.get, rows, repeat("scheme"))):
+            raise ValueError
+        data = [_hex_column(rows, *field) for field in [("nonce", ""), ("ad", ""), (self._payload,), ("tag",)]]
+        return Lines(np.ones(len(rows), np.bool_), np.array(numbers, np.int64), Batch(devices, schemes, *data), [])
 
-    def read(self, entries: Iterator[Entry], room: int) -> Lines:
-        """The next entries, until they fill a run."""
-        cells: list[Any] = []  # the fields of one record after those of another
-        has_record, numbers, rejected = [], [], []
-        fields: Any
-        for number, fields in entries:
-            try:
-                device, scheme = self._names[fields["device"], fields["scheme"]]
-                nonce, ad = a2b_hex(fields.get("nonce", "")), a2b_hex(fields.get("ad", ""))
-                payload, tag = a2b_hex(fields[self._payload]), a2b_hex(fields["tag"])
-                passes = (scheme, len(nonce), len(ad), len(payload), len(tag)) in self._shapes
-            except (KeyError, TypeError, ValueError):
-                passes = False
-            if not passes and (record := (line := _line((number, fields), self._parse)).record):
-                self._approve(record)
-                passes, (device, scheme, nonce, ad, payload, tag) = True, record
-            has_record.append(passes)
-            if passes:
-                numbers.append(number)
-                cells += device, scheme, nonce, ad, payload, tag
-                room -= len(ad) + len(payload)
-            else:
-                rejected.append(line)
-            if (room := room - OVERHEAD_BYTES) <= 0:
-                break
-        devices, schemes, *data = (cells[column :: len(Record._fields)] for column in range(len(Record._fields)))
-        batch = Batch(devices, schemes, *map(Strings, data))
-        return Lines(np.array(has_record, np.bool_), np.array(numbers, np.int64), batch, rejected)
+    def read(self, entries: Sequence[Entry]) -> list[Lines]:
+        if len(entries) <= _FEW_ENTRIES:
+            return [Lines.of(_line(entry, self._parse) for entry in entries)]
+        with suppress(KeyError, TypeError, ValueError):
+            return [self._in_columns(entries)]
+        return self.read(entries[: len(entries) // 2]) + self.read(entries[len(entries) // 2 :])
 
 
 def record_lines(
-    entries: Iterable[Entry], holders: Mapping[str, Holder], kind: str = "aead", size: int = 1 << 20
+    blocks: Iterable[Sequence[Entry]], holders: Mapping[str, Holder], kind: str = "aead", size: int = 1 << 20
 ) -> Iterator[Lines]:
-    """In stretches with about `size` bytes of data and overhead. No entry is read before it is needed."""
-    reader, remaining = _RecordReader(holders, kind), iter(entries)
-    while lines := reader.read(remaining, size):
-        yield lines
+    """In stretches with about `size` bytes of data and overhead."""
+    parsed = chain.from_iterable(map(_RecordReader(holders, kind).read, blocks))
+    return (lines.checked(_check_lengths) for lines in recut(parsed, size))
 
 
 def message_lines(entries: Iterable[Entry], origin: Origin, holders: Mapping[str, Holder], kind: str) -> Iterator[Line]:

@@ -36,22 +36,28 @@ class Child:
         inbox: "Inbox | None" = None,
         *,
         log: IO[bytes] | None = None,
+        inherit: Sequence[int] = (),
     ) -> None:
-        """`start` is a command, or a function to run in a fork of this process. It must call `parent.serve`."""
+        """`start` is a command, or a function to run in a fork of this process. It must call `parent.serve`.
+        `inherit` lists descriptors that it gets under the same numbers."""
         self._inbox: Inbox = inbox or queue.SimpleQueue()
         self._mail = queue.SimpleQueue[bytes | None]()
         self._attended = False
         with ExitStack() as resources:
             self.scratch = resources.enter_context(scratch_directory())
-            self._process = Forked(start, str(self.scratch)) if callable(start) else self._spawn(start, log)
+            self._process = (
+                Forked(start, str(self.scratch), inherit) if callable(start) else self._spawn(start, log, inherit)
+            )
             self._resources = resources.pop_all()
         self.pid = self._process.pid
 
-    def _spawn(self, command: Sequence[str], log: IO[bytes] | None) -> subprocess.Popen[bytes]:
+    def _spawn(self, command: Sequence[str], log: IO[bytes] | None, inherit: Sequence[int]) -> subprocess.Popen[bytes]:
         # BLAS threads are of no use here, and starting them is a good part of a short run.
         settings = os.environ | plugins.environment() | {"TMPDIR": str(self.scratch), "OPENBLAS_NUM_THREADS": "1"}
         pipe = subprocess.PIPE
-        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=settings, start_new_session=True)
+        return subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, env=settings, start_new_session=True, pass_fds=inherit
+        )
 
     def _write(self) -> None:
         assert self._process.stdin

@@ -6,13 +6,14 @@ Only a process that has no threads and has never held a secret may do this.
 import os
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 
 class Forked:
     """As much of `subprocess.Popen` as a `Child` uses."""
 
-    def __init__(self, main: Callable[[], object], scratch: str) -> None:
+    def __init__(self, main: Callable[[], object], scratch: str, inherit: Sequence[int]) -> None:
         (orders_in, orders_out), (answers_in, answers_out) = os.pipe(), os.pipe()
         self.pid = os.fork()
         if not self.pid:
@@ -20,7 +21,8 @@ class Forked:
                 os.setsid()
                 os.dup2(orders_in, 0)
                 os.dup2(answers_out, 1)
-                os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # or the other children's pipes would never end
+                for kept, next_kept in pairwise([2, *sorted(inherit), os.sysconf("SC_OPEN_MAX")]):
+                    os.closerange(kept + 1, next_kept)  # or the other children's pipes would never end
                 tempfile.tempdir = scratch
                 main()
             except Exception:

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import add
 
 import numpy as np
 
@@ -27,11 +29,12 @@ from mpc_programs.pipeline.decryption import (
     input_keys,
     publish_verdicts,
 )
-from mpc_programs.pipeline.programs import program_for
-from mpc_programs.pipeline.records import Batch, Record, grouped
+from mpc_programs.pipeline.programs import built_anew, program_for
+from mpc_programs.pipeline.records import Batch, Record, grouped, ranks
 from mpc_programs.schemes import SCHEMES
 
 _HASHED_AT_ONCE = 1 << 13  # records
+_MOST_OUTLINED = 1 << 17  # records
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,19 @@ class Finished:
     sealed: bytes
 
 
+def _head(record: Record) -> bytes:
+    names = record.device.encode(), record.scheme.encode()
+    return struct.pack(">6I", *map(len, (*names, *record[2:]))) + b"".join(names)
+
+
 def batch_identifier(records: Sequence[Record]) -> str:
     """A hash of the records in their order: of each, the lengths of its fields and then the fields."""
     digest, whole = hashlib.sha256(b"transcipher batch"), Batch.of(records)
-    for batch in (whole[start : start + _HASHED_AT_ONCE] for start in range(0, len(whole), _HASHED_AT_ONCE)):
-        columns = [*(Strings(list(map(str.encode, names))) for names in (batch.devices, batch.schemes)), *batch.data]
-        lengths = np.column_stack([column.lengths for column in columns]).astype(">u4").view(np.uint8)
-        digest.update(Strings.side_by_side([Strings.of_rows(lengths), *columns]))
+    kinds = ranks([whole.device_numbers[1], whole.scheme_numbers[1], *(column.lengths for column in whole.data)])
+    heads = [_head(whole[at]) for at in np.unique(kinds, return_index=True)[1].tolist()]
+    for part in (slice(start, start + _HASHED_AT_ONCE) for start in range(0, len(whole), _HASHED_AT_ONCE)):
+        data = Strings.side_by_side([column.select(part) for column in whole.data])
+        digest.update(b"".join(map(add, map(heads.__getitem__, kinds[part].tolist()), data)))
     return digest.hexdigest()
 
 
@@ -112,7 +121,8 @@ class Computation:
             seal(circuit, scheme, owner_key, slots, header.nonces(parts), header.ads(parts))
             return Readout(checked)
 
-        self.program, self.inputs, self._readout = program_for(target, define)
+        build = built_anew if len(records) > _MOST_OUTLINED else program_for
+        self.program, self.inputs, self._readout = build(target, define)
         self.context = header.digest()
 
     def finish(self, outputs: Mapping[str, Planes]) -> Finished:

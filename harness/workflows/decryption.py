@@ -21,6 +21,8 @@ from mpc_programs.pipeline.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
+_CACHED_RUN_BYTES = 1 << 20
+
 
 def device_schemes(cluster: Cluster) -> list[Scheme]:
     """The schemes that records for this cluster can have."""
@@ -57,8 +59,12 @@ class Decryptor:
 
     @property
     def run_bytes(self) -> int:
-        target = self.target
-        return self.cluster.protocol.chunk_for(device_schemes(self.cluster), target.representation, target.optimize)
+        """Without a network, rounds cost little, so runs that fit the processor's cache are fastest. A serial scheme
+        has too many rounds for that."""
+        schemes = device_schemes(self.cluster)
+        size = self.cluster.protocol.chunk_for(schemes, self.target.representation, self.target.optimize)
+        cached = self.cluster.linked and not any(scheme.mode.serial for scheme in schemes)
+        return min(size, _CACHED_RUN_BYTES) if cached else size
 
     def _check_size(self, record: Record) -> None:
         check_field_size(SCHEMES[record.scheme], len(record.ad) + len(record.payload), self.target.representation)

@@ -11,7 +11,6 @@ from harness.engines.cluster import Cluster, hosts_in_memory, local_hosts
 from harness.engines.protocols import protocol_named
 from harness.formats.keys import refuse_insecure
 from harness.formats.lines import Lines
-from harness.formats.records import record_lines
 from harness.support import limits
 from harness.support.errors import Caution, CheckFailed, UserError, as_errors
 from harness.support.names import look_up
@@ -20,7 +19,7 @@ from harness.support.paths import FileName, as_path
 from harness.workflows.decryption import Decryptor, device_schemes
 from harness.workflows.keys import Keys, Shares
 from harness.workflows.plaintext_shares import collecting_shares
-from harness.workflows.records import Outcome, Outcomes, Progress, Source, entries_of, origin_of, outcomes_of
+from harness.workflows.records import Outcome, Outcomes, Progress, Source, lines_of, origin_of, outcomes_of
 from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization, Representation
 from mpc_programs.pipeline.decryption import Release
@@ -144,7 +143,7 @@ class Parties:
         return self.stats
 
     def _lines(self, records: Source) -> Iterator[Lines]:
-        return record_lines(entries_of(records), self._cluster.sharing.holders)
+        return lines_of(records, self._cluster.sharing.holders)
 
     def _check(self, records: Source, kind: str, out: FileName | None, progress: Progress | None) -> Iterator[Outcome]:
         release: Release = "nothing" if kind == "mac" else "plaintext" if out is None else "shares"
@@ -155,7 +154,7 @@ class Parties:
                 decryptor = Decryptor(
                     cluster, self._target, release, self._measure, progress or _unheard, stats, spool, others
                 )
-                lines = record_lines(entries_of(records), cluster.sharing.holders, kind, decryptor.run_bytes)
+                lines = lines_of(records, cluster.sharing.holders, kind, decryptor.run_bytes)
                 for outcomes in decryptor.decrypt(lines):
                     held += outcomes
                     yield from held[:-1] if spool else held

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from harness.formats import objects
-from harness.formats.jsonl import Entry, Fields, dump, read_entries, read_strictly
+from harness.formats.jsonl import Entry, Fields, dump, read_blocks, read_entries, read_strictly
 from harness.formats.keys import Holder
 from harness.formats.lines import OVERHEAD_BYTES, Line, Lines
-from harness.formats.records import WRONG_TAG, parse_record, record_fields
+from harness.formats.records import WRONG_TAG, parse_record, record_fields, record_lines
 from harness.formats.text import Origin
 from harness.formats.writing import dump_records
 from harness.support.batching import by_size
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _WRITTEN_AT_ONCE = 1 << 16  # bytes of records
+_READ_AT_ONCE = 1 << 17  # characters
 
 Progress: TypeAlias = Callable[[float], object]  # is told how many more records are done, maybe from another thread
 Source: TypeAlias = "FileName | DataFrame | Iterable[Record | Mapping[str, Any] | DataFrame]"
@@ -170,3 +171,15 @@ def origin_of(source: Source) -> Origin:
 
 def entries_of(source: Source) -> Iterator[Entry]:
     return read_entries(path) if (path := origin_of(source).path) else objects.entries(source)
+
+
+def lines_of(source: Source, holders: Mapping[str, Holder], kind: str = "aead", size: int = 1 << 20) -> Iterator[Lines]:
+    """As `record_lines`. Less than a stretch is read ahead."""
+
+    def characters(entry: Entry) -> int:
+        texts = entry[1].values() if isinstance(entry[1], dict) else ()
+        return OVERHEAD_BYTES + sum(len(text) for text in texts if isinstance(text, str))
+
+    path, block = origin_of(source).path, min(size, _READ_AT_ONCE)
+    blocks = read_blocks(path, block) if path else by_size(objects.entries(source), characters, block)
+    return record_lines(blocks, holders, kind, size)

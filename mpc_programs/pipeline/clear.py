@@ -7,12 +7,12 @@ import numpy as np
 
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Strings
-from mpc_programs.pipeline.records import Batch, Group, Record, grouped, numbered
+from mpc_programs.pipeline.records import Batch, Group, Record, grouped
 from mpc_programs.schemes import SCHEMES
 
 
 def _keys(group: Group, keys: Mapping[str, bytes]) -> Keys:
-    devices, index = numbered(group.devices)
+    devices, index = group.device_numbers
     for device in devices:
         group.scheme.check_key(keys[device])
     return Keys([Strings([keys[device] for device in devices]).head(group.scheme.key_bytes)], index)

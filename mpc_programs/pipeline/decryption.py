@@ -43,11 +43,11 @@ def input_device_keys(circuit: Circuit, groups: Sequence[Group]) -> list[Keys]:
         members[group.scheme].append(number)
     found = {}
     for scheme, numbers in members.items():
-        devices, index = numbered([device for number in numbers for device in groups[number].devices])
+        devices, index = numbered([device for number in numbers for device in groups[number].device_numbers[0]])
         key = input_keys(circuit, scheme, devices)
         for number in numbers:
-            count = len(groups[number].devices)
-            found[number], index = Keys([key], index[:count]), index[count:]
+            own, places = groups[number].device_numbers
+            found[number], index = Keys([key], index[places]), index[len(own) :]
     return [found[number] for number in range(len(groups))]
 
 

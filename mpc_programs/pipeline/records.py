@@ -77,16 +77,24 @@ class Batch(Sequence[Record]):
         return Batch(names[0], names[1], *(column.select(which) for column in self.data))
 
     @cached_property
+    def device_numbers(self) -> tuple[list[str], Indices]:
+        return numbered(self.devices)
+
+    @cached_property
+    def scheme_numbers(self) -> tuple[list[str], Indices]:
+        return numbered(self.schemes)
+
+    @cached_property
     def copies(self) -> Indices:
         """A number for each record, which those share that have the same device and nonce."""
         size, start = int(self.nonce.lengths.max(initial=0)), np.zeros(len(self), np.int64)
         words = self.nonce.rows(np.arange(len(self)), start, size + -size % 8).view(np.int64)
-        return ranks([numbered(self.devices)[1], self.nonce.lengths, *words.T])
+        return ranks([self.device_numbers[1], self.nonce.lengths, *words.T])
 
     def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
         """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths and
         its mode's `message_length`, because it sees only one record of each kind."""
-        names, scheme = numbered(self.schemes)
+        names, scheme = self.scheme_numbers
         unique = np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme]
         found: dict[int, str] = {}
         for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self))]):
@@ -109,6 +117,10 @@ class Group:
     payload: Text
     tag: Bits
 
+    @cached_property
+    def device_numbers(self) -> tuple[list[str], Indices]:
+        return numbered(self.devices)
+
     def protect(self, keys: Keys) -> tuple[SlicedText | None, Bits]:
         """The ciphertexts, unless the scheme is a MAC, and the tags."""
         mode = self.scheme.mode
@@ -127,7 +139,7 @@ class Group:
 def grouped(records: Sequence[Record]) -> Iterator[Group]:
     """The records must have passed their schemes' checks."""
     batch = Batch.of(records)
-    kinds = classes([numbered(batch.schemes)[1], batch.nonce.lengths])
+    kinds = classes([batch.scheme_numbers[1], batch.nonce.lengths])
     for positions in sorted(kinds, key=lambda kind: batch.schemes[kind[0]]):
         part = batch if len(kinds) == 1 else batch[positions]
         scheme = SCHEMES[part.schemes[0]]
@@ -137,6 +149,8 @@ def grouped(records: Sequence[Record]) -> Iterator[Group]:
 
 def numbered(names: Sequence[str]) -> tuple[list[str], Indices]:
     """The distinct names in order of appearance, and the place of each entry among them."""
+    if names and names.count(names[0]) == len(names):
+        return [names[0]], np.zeros(len(names), np.int64)
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     return list(places), np.fromiter(map(places.__getitem__, names), np.int64, len(names))
 
@@ -153,4 +167,6 @@ def ranks(columns: Sequence[Indices]) -> Indices:
 def classes(columns: Sequence[Indices]) -> list[Indices]:
     """For each distinct row of a table, in the order of `ranks`, the positions at which it stands."""
     rank = ranks(columns)
+    if len(rank) and not rank.any():
+        return [np.arange(len(rank))]
     return np.split(np.argsort(rank, kind="stable"), np.cumsum(np.bincount(rank)))[:-1]

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from harness.formats.jsonl import Hex, read_entries
+from harness.formats.jsonl import Hex
 from harness.formats.keys import read_keys
-from harness.formats.records import record_fields, record_lines
+from harness.formats.records import record_fields
 from harness.formats.shares import deal, read_shares
 from harness.formats.vectors import Vector
 from harness.support import limits
 from harness.support.errors import UserError
+from harness.workflows.records import lines_of
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
 from tests import support, vectors
@@ -64,7 +65,7 @@ def path(tmp_path):
 
 def read(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [line for lines in record_lines(read_entries(path), KEYS.holders) for line in lines]
+    return [line for lines in lines_of(path, KEYS.holders) for line in lines]
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

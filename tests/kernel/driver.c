@@ -16,7 +16,7 @@
 
 struct header {
     uint64_t secrets; /* from here on, nothing may decide a branch or an address */
-    uint64_t segments, code, slots, memory, stream;
+    uint64_t segments, code, places, memory, stream;
     uint64_t message_bytes, steps, entries;
     uint64_t lists[]; /* the bounds of the steps' segments, and then the entries of `data` */
 };
@@ -28,7 +28,7 @@ int main(void) {
     size_t size = fread(image, 1, sizeof image, stdin);
     const struct header *at = (const void *)image;
     struct machine machine = {(void *)(image + at->segments), (void *)(image + at->code),
-                              (void *)(image + at->slots), data, image + at->memory};
+                              (void *)(image + at->places), data, image + at->memory};
     for (size_t entry = 1; entry < at->entries; entry++)
         data[entry] = image + at->lists[at->steps + 1 + entry];
     VALGRIND_MAKE_MEM_UNDEFINED(image + at->secrets, size - at->secrets);

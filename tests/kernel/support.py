@@ -15,7 +15,7 @@ from mpc_programs.circuit.ir.effects import keep_shares, publish
 from mpc_programs.circuit.ir.packing import unpack_flags
 from mpc_programs.circuit.ir.schedule import schedule
 
-LANES = 1, 7, 64, 65, 511, 512, 513, 1030  # around a word, and around a tile
+LANES = 1, 7, 64, 65, 511, 512, 513, 2049, 2600, 3072  # around a word, around a tile, and wide
 
 
 def instruction_sets():

@@ -31,23 +31,27 @@ def image(seed, *, secret_inputs=False):
     """As driver.c reads it."""
     program, inputs = random_program(seed)
     layouts = list(map(Layout.of, program.steps))
-    plan, noise, message = Plan(program, layouts), np.random.default_rng(seed).bytes, max(x.size for x in layouts)
+    plan, noise, message = (
+        Plan(program, layouts).sized(program, layouts),
+        np.random.default_rng(seed).bytes,
+        max(x.size for x in layouts),
+    )
     bound = [datum.tobytes() for datum in bound_data(plan, inputs)]
-    public = [plan.segments, plan.code, plan.slots, *bound]
+    public = [plan.segments, plan.code, plan.places, *bound]
     secret = [noise(plan.memory_bytes), *(noise(message) for _ in range(3)), noise(plan.table_bytes), bytes(24)]
     whole, offsets = bytearray(1 << 14), []
     for part in map(bytes, public + secret):
         offsets.append(len(whole))
         whole += part + bytes(-len(part) % 64)
-    (segments, code, slots, *entries), (memory, *buffers, stream) = offsets[: len(public)], offsets[len(public) :]
-    header = [entries[0] if secret_inputs else memory, segments, code, slots, memory, stream, message, len(layouts)]
+    (segments, code, places, *entries), (memory, *buffers, stream) = offsets[: len(public)], offsets[len(public) :]
+    header = [entries[0] if secret_inputs else memory, segments, code, places, memory, stream, message, len(layouts)]
     header += [5 + len(entries), *(first for first, _ in plan.steps), 0, *buffers, *entries]
     whole[: 8 * len(header)] = np.array(header, np.uint64).tobytes()
     return bytes(whole)
 
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind")
-@pytest.mark.parametrize("name", [name for name in SETS if name != "avx512"])  # which Valgrind cannot run
+@pytest.mark.parametrize("name", [name for name in SETS if name not in ("avx512", "vaes")])  # unknown to Valgrind
 def test_no_secret_decides_a_branch_or_an_address(name):
     command = ["valgrind", "--quiet", "--error-exitcode=9", driver(host_compiler(), name, "-DWITH_VALGRIND")]
     for seed in range(3):

@@ -33,8 +33,7 @@ AnySize = Annotated[bool, typer.Option("--any-size", help="Lift the limit on the
 
 def _finish(path: Path, outcomes: Sequence["Outcome"]) -> None:
     tally = Tally(path)
-    for outcome in outcomes:
-        tally.count(outcome)
+    tally.count_all(outcomes)
     tally.finish("counted")
 
 

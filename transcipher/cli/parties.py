@@ -29,6 +29,7 @@ def local_parties(
     from harness.engines.protocols import protocol_named
     from transcipher import Parties
 
+    gc.freeze()  # modules stay, so no collection need search them, here or in a fork
     chosen = protocol_named(protocol)
     cluster = Cluster(local_hosts(shares), chosen, timeout=timeout, fork=True)
     with (

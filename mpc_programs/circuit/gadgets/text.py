@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain, pairwise
+from itertools import pairwise
 from operator import xor
 from typing import cast
 
@@ -110,9 +110,11 @@ class Strings(Text):
         return Strings.packed(b"".join(part.data for part in parts), lengths)
 
     @staticmethod
-    def side_by_side(columns: Sequence[Strings]) -> bytes:
-        """The first string of each column, then the second of each, and so on."""
-        return b"".join(chain.from_iterable(zip(*(column.strings() for column in columns), strict=True)))
+    def side_by_side(columns: Sequence[Strings]) -> list[bytes]:
+        """The first string of each column as one string, then the second of each, and so on."""
+        if all(column.matrix is not None for column in columns):
+            return Strings.of_rows(np.hstack([cast(ByteMatrix, column.matrix) for column in columns])).strings()
+        return list(map(b"".join, zip(*(column.strings() for column in columns), strict=True)))
 
     @cached_property
     def _bounds(self) -> Indices:
@@ -156,6 +158,10 @@ class Strings(Text):
         """A `window` as one row of bytes for each entry."""
         if not size:
             return np.zeros((len(records), 0), np.uint8)
+        if self.matrix is not None and len(offsets) and 0 <= offsets[0] == offsets.min() == offsets.max():
+            part = self.matrix[:, offsets[0] : offsets[0] + size]
+            if len(part) <= 2 * len(records):  # all windows at once, since most are wanted
+                return np.pad(part, ((0, 0), (0, size - part.shape[1]))).take(records, axis=0)
         lengths = self.lengths[records]
         offsets = np.minimum(np.maximum(offsets, -size), lengths)
         data = bytes(size) + self.data + bytes(size)
@@ -205,7 +211,9 @@ class SlicedText(Text):
         width, counts, firsts = self._layout
         positions = np.where((numbers >= 0) & (numbers < counts[records]), firsts[records] + numbers, NO_LANE)
         part, lane = (column[positions] for column in self._homes)
-        found = (self.parts[n][1].take(np.where(part == n, lane, NO_LANE)) for n in np.unique(part[part >= 0]))
+        found = (
+            self.parts[n][1].take(np.where(part == n, lane, NO_LANE)) for n in np.flatnonzero(np.bincount(part + 1)[1:])
+        )
         return reduce(xor, found, Bits.zeros(8 * width, len(records)))
 
     def window(self, records: Indices, offsets: Indices, size: int) -> Bits:

@@ -124,11 +124,15 @@ class Circuit:
 
     def add(self, op: Op, data: Datum | None = None, *, early: bool = False) -> Indices:
         """Append an operation and return its wires. An `early` one does not wait for the current phase."""
-        keep_headroom(len(self.ops))
         if data is not None:
             op.source = self.inputs.append(data)
-        op.field = op.field or self.field
         op.depth = max([int(self._depth[wires].max()) for wires in op.operands], default=0)
+        return self._append(op, early)
+
+    def _append(self, op: Op, early: bool = False) -> Indices:
+        """Its depth is that of its operands."""
+        keep_headroom(len(self.ops))
+        op.field = op.field or self.field
         if op.code is Code.PREPARED:
             op.depth = self.preparation
         elif op.code in INTERACTIVE:
@@ -159,12 +163,12 @@ class Circuit:
             depth = np.maximum(depth, self._depth[wires])
         levels = set(depth.tolist())
         if len(levels) == 1:
-            return self.add(Op(code, lanes, len(depth), operands, clear, field=field))
+            return self._append(Op(code, lanes, len(depth), operands, clear, depth=levels.pop(), field=field))
         result = np.empty(len(depth), np.int64)
         for level in sorted(levels):
-            rows = np.flatnonzero(depth == level)
+            rows = (depth == level).nonzero()[0]
             chosen = tuple(wires[rows] for wires in operands)
-            result[rows] = self.add(Op(code, lanes, len(rows), chosen, clear, field=field))
+            result[rows] = self._append(Op(code, lanes, len(rows), chosen, clear, depth=level, field=field))
         return result
 
     def constants(self, values: tuple[int, ...], lanes: int, field: int) -> Indices:
@@ -182,9 +186,9 @@ class Circuit:
     def lift(self, wires: Indices, lanes: int) -> Indices:
         """The same values as secret-shared wires."""
         lifted = self._lifted[wires]
-        if lifted.all():
+        if np.count_nonzero(lifted) == len(lifted):
             return lifted
-        missing = np.unique(wires[lifted == 0])
+        missing = np.array(sorted(set(wires[lifted == 0].tolist())))
         copies = self.gates(Code.LIFT, lanes, missing)
         self._lifted[missing] = copies
         return self._lifted[wires]
@@ -202,7 +206,7 @@ class Circuit:
 
     def xor(self, a: Indices, b: Indices, lanes: int) -> Indices:
         result = a ^ b  # already right where one side is constant
-        rows = np.flatnonzero((a > 1) & (b > 1))
+        rows = (np.minimum(a, b) > 1).nonzero()[0]
         if len(rows):
             wires = self.gates(Code.XOR, lanes, self.lift(a[rows] >> 1, lanes), self.lift(b[rows] >> 1, lanes))
             result[rows] = 2 * wires + (result[rows] & 1)
@@ -210,7 +214,7 @@ class Circuit:
 
     def and_(self, a: Indices, b: Indices, lanes: int) -> Indices:
         result = a * b  # already right where one side is constant
-        rows = np.flatnonzero((a > 1) & (b > 1))
+        rows = (np.minimum(a, b) > 1).nonzero()[0]
         if not len(rows):
             return result
         left, right = self.settle(a[rows], lanes), self.settle(b[rows], lanes)

@@ -2,7 +2,8 @@
 
 A scheme's work on public data is plain Python among its gates, so its definition has to run for every batch. Here it
 runs against an outline, which stores no gate. It only hashes what it is asked for, and hands out new wire numbers. A
-circuit is a function of those requests, so batches with equal hashes have the same program.
+circuit is a function of those requests, so batches with equal hashes have the same gates. Numbers of lanes go into
+the hash only by which of them are equal.
 
 Nearly all gates are in calls of a cipher. Such a call goes into the hash as a whole. Its body, which is known from an
 earlier circuit, runs only until it has given up its public data: usually before the end of its first round.
@@ -49,10 +50,18 @@ class Outline(Circuit):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._hash = hashlib.sha256(repr(target).encode())
+        self._spaces: dict[int, int] = {}
         self._last_source: int | None = None  # of the call that is running
 
     def shape(self) -> bytes:
         return self._hash.digest()
+
+    @property
+    def lane_counts(self) -> list[int]:
+        return list(self._spaces)
+
+    def _space(self, lanes: int) -> int:
+        return self._spaces.setdefault(lanes, len(self._spaces))
 
     def _note(self, request: object, *operands: Indices) -> None:
         self._hash.update(f"{request} {[len(wires) for wires in operands]}".encode())
@@ -70,14 +79,14 @@ class Outline(Circuit):
     def add(self, op: Op, data: Datum | None = None, *, early: bool = False) -> Indices:
         if data is not None and self.inputs.append(data) == self._last_source:
             raise _Enough
-        request = op.code, op.lanes, op.size, op.clear, op.label, op.field, op.values, early
+        request = op.code, self._space(op.lanes), op.size, op.clear, op.label, op.field, op.values, early
         return self._fresh(op.size, request, *op.operands)
 
     def add_effect(self, code: Code, label: str, wires: Indices, lanes: int) -> None:
-        self._note((code, label, lanes), wires)
+        self._note((code, label, self._space(lanes)), wires)
 
     def gates(self, code: Code, lanes: int, *operands: Indices, clear: bool = False, field: int = 0) -> Indices:
-        return self._fresh(len(operands[0]), (code, lanes, clear, field), *operands)
+        return self._fresh(len(operands[0]), (code, self._space(lanes), clear, field), *operands)
 
     def is_clear(self, wires: Indices) -> Flags:
         return np.zeros(len(wires), np.bool_)
@@ -102,7 +111,7 @@ class Outline(Circuit):
             with suppress(_Enough):
                 run()
             self._last_source = None
-        self._note(("call", body.number, lanes), literals)
+        self._note(("call", body.number, self._space(lanes)), literals)
         parts = [Bits.of_wires(self, self._fresh(rows, "result"), lanes) for rows in body.rows]
         return body.container(parts) if body.container else parts[0]
 

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -89,7 +89,24 @@ class Program:
         steps = [(phase, *(_flattened(part, numbers) for part in parts)) for phase, *parts in self.steps]
         operands = [(pool, len(slots)) for pool, slots in distinct.values()]
         slots = np.concatenate([np.empty(0, np.int64), *(operand.slots for operand in distinct.values())])
-        return _restored, (steps, self.pools, operands, slots)
+        return _restored, (steps, self.pools, operands, slots, self.gates_digest)
+
+    def resized(self, lanes: Mapping[int, int]) -> "Program":
+        """The same gates, with other numbers of lanes. Distinct numbers must stay distinct."""
+        pools = {pool: _shared_pool(pool.clear, lanes[pool.lanes], pool.field) for pool in self.pools}
+        operands: dict[int, Operand] = {}
+
+        def moved(instruction: Instruction) -> Instruction:
+            op, slot, read = instruction
+            op = Op(*_op_fields(op, lanes[op.lanes]))
+            return Instruction(
+                op, slot, tuple(operands.setdefault(id(x), Operand(pools[x.pool], x.slots)) for x in read)
+            )
+
+        steps = [Step(phase, *(list(map(moved, part)) for part in parts)) for phase, *parts in self.steps]
+        return _with_digest(
+            Program(steps, {pools[pool]: slots for pool, slots in self.pools.items()}), self.gates_digest
+        )
 
     def instructions(self, phase: str | None = None) -> Iterator[Instruction]:
         for step in self.steps:
@@ -162,13 +179,22 @@ class Program:
 
 
 _Flat: TypeAlias = tuple[tuple[Any, ...], int, list[int]]  # an op's fields, its slot, the numbers of its operands
-_op_fields = attrgetter(*(each.name for each in fields(Op)))
+_after_operands = attrgetter(*dropwhile("clear".__ne__, (each.name for each in fields(Op))))
+
+
+def _op_fields(op: Op, lanes: int) -> tuple[Any, ...]:
+    """Without the circuit's wire numbers, for which a program has slots."""
+    return op.code, lanes, op.size, (), *_after_operands(op)
+
+
+def _with_digest(program: Program, gates_digest: bytes) -> Program:
+    vars(program)["gates_digest"] = gates_digest
+    return program
 
 
 def _flattened(instructions: list[Instruction], numbers: dict[int, int]) -> list[_Flat]:
-    """Without the circuit's wire numbers, for which a program has slots."""
     return [
-        (_op_fields(replace(op, operands=())), slot, [numbers[id(operand)] for operand in operands])
+        (_op_fields(op, op.lanes), slot, [numbers[id(operand)] for operand in operands])
         for op, slot, operands in instructions
     ]
 
@@ -178,6 +204,7 @@ def _restored(
     pools: dict[Pool, int],
     operands: list[tuple[Pool, int]],
     slots: Indices,
+    gates_digest: bytes,
 ) -> Program:
     ends = accumulate(length for _, length in operands)
     table = [Operand(pool, slots[end - length : end]) for (pool, length), end in zip(operands, ends, strict=True)]
@@ -185,6 +212,5 @@ def _restored(
     def instructions(flat: list[_Flat]) -> list[Instruction]:
         return [Instruction(Op(*op), slot, tuple(table[number] for number in used)) for op, slot, used in flat]
 
-    return Program(
-        [Step(phase, instructions(local), instructions(exchange)) for phase, local, exchange in steps], pools
-    )
+    restored = [Step(phase, instructions(local), instructions(exchange)) for phase, local, exchange in steps]
+    return _with_digest(Program(restored, pools), gates_digest)

@@ -24,7 +24,7 @@ def _reachable(circuit: Circuit) -> dict[Op, list[Op]]:
         op = pending.pop()
         if op not in sources:
             keep_headroom(len(sources))
-            positions = {n for wires in op.operands for n in circuit.producer[wires].tolist()}
+            positions = set().union(*[circuit.producer.take(wires).tolist() for wires in op.operands])
             sources[op] = [circuit.ops[n] for n in sorted(positions)]
             pending += sources[op]
     return sources
@@ -86,8 +86,10 @@ def schedule(circuit: Circuit) -> Program:
         slot_of[op.first : op.first + op.size] = np.arange(slot, slot + op.size)
         operands = []
         for wires in op.operands:
-            source, slots = pool_of(circuit.ops[circuit.producer[wires[0]]]), slot_of[wires].astype(np.int64).tobytes()
-            operands.append(known.setdefault((source, slots), Operand(source, np.frombuffer(slots, np.int64))))
+            source, slots = pool_of(circuit.ops[circuit.producer[wires[0]]]), slot_of.take(wires).tobytes()
+            if (source, slots) not in known:
+                known[source, slots] = Operand(source, np.frombuffer(slots, WIRE).astype(np.int64))
+            operands.append(known[source, slots])
         return Instruction(op, slot, tuple(operands))
 
     def release(op: Op) -> None:

@@ -15,7 +15,7 @@ from harness.support.toolchain import compile_objects, host_compiler, link
 
 VARIABLE = "TRANSCIPHER_KERNEL"
 REFERENCE = "numpy"
-SETS = {"x86_64": ("avx512", "avx2", "sse4"), "aarch64": ("neon",), "arm64": ("neon",)}  # the fastest first
+SETS = {"x86_64": ("avx512", "vaes", "avx2", "sse4"), "aarch64": ("neon",), "arm64": ("neon",)}  # the fastest first
 DIRECTORY = Path(__file__).parent
 FLAGS = "-std=c11", "-O2", "-ffreestanding", "-fPIC", "-fno-stack-protector"
 

@@ -19,7 +19,8 @@
 #define AT(row) ((piece *)(row))[n]
 
 struct tile {
-    uint64_t *memory;
+    uint64_t *first;          /* of all tiles */
+    size_t offset, stride;    /* in words: from there to this one, and on to the next */
     size_t first_lane, lanes; /* its own */
     size_t all_lanes;
 };
@@ -30,8 +31,15 @@ INLINE size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-INLINE uint64_t *wire(const struct tile *tile, size_t slot, size_t words) {
-    return tile->memory + 2 * words * slot;
+/* It also has the same wire of the next tile fetched, because gates wait for memory most of all. */
+INLINE uint64_t *wire(const struct tile *tile, ptrdiff_t place, size_t words) {
+    size_t own = -(size_t)(place >= 0);
+    uint64_t *found = tile->first + (ptrdiff_t)(2 * words) * place + (tile->offset & own);
+    if (words > 1) {
+        __builtin_prefetch(found + (tile->stride & own), 0, 2);
+        __builtin_prefetch(found + (tile->stride & own) + words, 0, 2);
+    }
+    return found;
 }
 
 /* Rows outside the tiles end with their last lane, in the middle of a tile. */
@@ -89,10 +97,9 @@ INLINE void scatter(const struct tile *tile, const struct instruction *it, const
     }
 }
 
-INLINE void gather(const struct tile *tile, const struct instruction *it, const uint64_t *table,
-                   const int64_t *index, size_t words) {
+INLINE void gather(const struct tile *tile, const struct instruction *it, const int32_t *out,
+                   const uint64_t *table, const int64_t *index, size_t words) {
     for (int64_t start = 0; start < it->rows; start += GROUP, table += it->table_lanes) {
-        uint64_t *out = wire(tile, it->out + start, words);
         square m;
         for (size_t lane = 0, at = tile->first_lane; lane < tile->lanes; lane++, at++)
             LANE(m, lane) = !index ? table[at] : index[at] >= 0 ? table[index[at]] : 0;
@@ -100,23 +107,24 @@ INLINE void gather(const struct tile *tile, const struct instruction *it, const 
             LANE(m, lane) = 0; /* spare lanes may be opened, so they never hold a secret */
         transpose(m, words);
         for (size_t row = 0; row < 2 * least(GROUP, it->rows - start); row++) {
-            EACH_PIECE(AT(out + row * words) = AT(m[row]))
+            uint64_t *to = wire(tile, out[start + row / 2], words);
+            EACH_PIECE(AT(to + row % 2 * words) = AT(m[row]))
         }
     }
 }
 
 /* One copy of 128 rows, as two words for each lane. */
-INLINE void polynomials(square halves[2], const struct tile *tile, const int32_t *slots,
+INLINE void polynomials(square halves[2], const struct tile *tile, const int32_t *places,
                         size_t copy, size_t words) {
     for (size_t row = 0; row < 128; row++) {
-        const uint64_t *from = wire(tile, slots[row], words) + copy * words;
+        const uint64_t *from = wire(tile, places[row], words) + copy * words;
         EACH_PIECE(AT(halves[row / 64][row % 64]) = AT(from))
     }
     transpose(halves[0], words);
     transpose(halves[1], words);
 }
 
-INLINE void multiply(const struct tile *tile, uint64_t *out, const int32_t *left,
+INLINE void multiply(const struct tile *tile, const int32_t *out, const int32_t *left,
                      const int32_t *right, size_t words) {
     square a[2], b[2], product[4];
     polynomials(b, tile, right, 0, words);
@@ -135,26 +143,31 @@ INLINE void multiply(const struct tile *tile, uint64_t *out, const int32_t *left
         for (size_t part = 0; part < 4; part++)
             transpose(product[part], words);
         for (size_t row = 0; row < 255; row++) {
-            EACH_PIECE(AT(out + (2 * row + copy) * words) = AT(product[row / 64][row % 64]))
+            uint64_t *to = wire(tile, out[row], words) + copy * words;
+            EACH_PIECE(AT(to) = AT(product[row / 64][row % 64]))
         }
     }
 }
 
 INLINE void execute(const struct machine *machine, const struct tile *tile,
                     const struct instruction *it, size_t words) {
-    const int32_t *left = machine->slots + it->left, *right = machine->slots + it->right;
-    uint8_t *first = machine->data[it->first], *second = machine->data[it->second];
-    uint64_t *const memory = tile->memory, *out = wire(tile, it->out, words), value[TILE_WORDS];
+    const int32_t *result = machine->places + it->out;
+    const int32_t *left = machine->places + it->left, *right = machine->places + it->right;
     const size_t rows = it->rows;
-    /* Planes are [row][word]. An instruction's part of a message is [tile][row][byte]. */
-    const size_t plane = 8 * ((tile->all_lanes + 63) / 64), filled = 8 * ((tile->lanes + 63) / 64);
-    const size_t size = (tile->lanes + 7) / 8, part = it->offset + tile->first_lane / 8 * rows;
+    uint64_t value[TILE_WORDS];
 
-#define EACH_ROW for (size_t row = 0; row < rows; row++, out += 2 * words)
-#define OPERAND(slots) (memory + 2 * words * (size_t)(slots)[row])
+/* Planes are [row][word]. An instruction's part of a message is [tile][row][byte]. */
+#define PLANES machine->data[it->first] + tile->first_lane / 8
+#define PART(entry) machine->data[entry] + it->offset + tile->first_lane / 8 * rows
+#define TABLE (uint64_t *)(machine->data[it->first] + it->offset), (void *)machine->data[it->second]
+    const size_t plane = 8 * ((tile->all_lanes + 63) / 64), filled = 8 * ((tile->lanes + 63) / 64);
+    const size_t size = (tile->lanes + 7) / 8;
+
+#define EACH_ROW for (size_t row = 0; row < rows; row++)
+#define WIRE(places) wire(tile, (places)[row], words)
 #define BOTH_COPIES(expression)                                                                    \
     EACH_ROW {                                                                                     \
-        const uint64_t *x = OPERAND(left), *y = OPERAND(right);                                    \
+        uint64_t *out = WIRE(result), *x = WIRE(left), *y = WIRE(right);                           \
         EACH_PIECE(AT(out) = (expression))                                                         \
         x += words, y += words;                                                                    \
         EACH_PIECE(AT(out + words) = (expression))                                                 \
@@ -173,77 +186,71 @@ INLINE void execute(const struct machine *machine, const struct tile *tile,
         BOTH_COPIES(AT(x) & AT(y))
         break;
     case CARRYLESS:
-        multiply(tile, out, left, right, words);
+        multiply(tile, result, left, right, words);
         break;
     case LOAD:
         EACH_ROW {
-            read_row(out, first + row * plane + tile->first_lane / 8, filled, words);
+            uint64_t *out = WIRE(result);
+            read_row(out, PLANES + row * plane, filled, words);
             EACH_PIECE(AT(out + words) = AT(out))
         }
         break;
     case STORE:
         EACH_ROW {
-            write_row(first + row * plane + tile->first_lane / 8, OPERAND(left), filled, words);
+            write_row(PLANES + row * plane, WIRE(left), filled, words);
         }
         break;
     case SCATTER:
-        scatter(tile, it, left, (uint64_t *)(first + it->offset), (const int64_t *)second, words);
+        scatter(tile, it, left, TABLE, words);
         break;
     case GATHER:
-        gather(tile, it, (const uint64_t *)(first + it->offset), (const int64_t *)second, words);
+        gather(tile, it, result, TABLE, words);
         break;
-    case SEND_PRODUCT:
+    case SEND_PRODUCT: {
+        uint8_t *message = PART(it->first);
         EACH_ROW {
-            const uint64_t *x = OPERAND(left), *y = OPERAND(right);
+            const uint64_t *x = WIRE(left), *y = WIRE(right);
             EACH_PIECE(AT(value) = (AT(x) & (AT(y) ^ AT(y + words))) ^ (AT(x + words) & AT(y)))
-            write_row(first + part + row * size, value, size, words);
+            write_row(message + row * size, value, size, words);
         }
         break;
+    }
     case SEND_OPENING:
         EACH_ROW {
-            const uint64_t *x = OPERAND(left);
+            uint64_t *out = WIRE(result), *x = WIRE(left);
             EACH_PIECE(AT(out) = AT(x) ^ AT(x + words))
-            write_row(first + part + row * size, x + words, size, words);
+            write_row(PART(it->first) + row * size, x + words, size, words);
         }
         break;
-    case RECEIVE_SHARES:
+    case RECEIVE_SHARES: {
+        const uint8_t *message = PART(it->first), *reply = PART(it->second);
         EACH_ROW {
-            read_row(out, first + part + row * size, size, words);
-            read_row(out + words, second + part + row * size, size, words);
+            uint64_t *out = WIRE(result);
+            read_row(out, message + row * size, size, words);
+            read_row(out + words, reply + row * size, size, words);
         }
         break;
+    }
     case RECEIVE_OPENING:
         EACH_ROW {
-            read_row(value, second + part + row * size, size, words);
+            uint64_t *out = WIRE(result);
+            read_row(value, PART(it->second) + row * size, size, words);
             EACH_PIECE(AT(out + words) = AT(out) ^= AT(value))
         }
         break;
     }
 }
 
-INLINE void copy_wire(uint64_t *to, const uint64_t *from, size_t words) {
-    EACH_PIECE(AT(to) = AT(from); AT(to + words) = AT(from + words))
-}
-
 INLINE void run_segment(const struct machine *machine, const struct segment *segment,
                         size_t words) {
-    struct tile tile = {(uint64_t *)(machine->memory + segment->working), 0, 0, segment->lanes};
-    uint64_t *saved = (uint64_t *)(machine->memory + segment->saved);
-    const size_t stride = 2 * words * segment->saved_slots;
-    for (; tile.first_lane < tile.all_lanes; tile.first_lane += 64 * words, saved += stride) {
-        const int32_t *pair = machine->slots + segment->to_restore.start;
+    struct tile tile = {.first = (uint64_t *)(machine->memory + segment->tiles),
+                        .stride = 2 * words * segment->places,
+                        .all_lanes = segment->lanes};
+    for (; tile.first_lane < tile.all_lanes; tile.first_lane += 64 * words) {
         tile.lanes = least(64 * words, tile.all_lanes - tile.first_lane);
-        for (int64_t left = segment->to_restore.count; left; left--, pair += 2) {
-            const uint64_t *from = saved + 2 * words * pair[1];
-            copy_wire(wire(&tile, pair[0], words), from, words);
-            __builtin_prefetch(from + stride, 0, 2); /* the next tile's */
-            __builtin_prefetch(from + stride + words, 0, 2);
-        }
         for (int64_t number = segment->start; number < segment->end; number++)
             execute(machine, &tile, machine->code + number, words);
-        pair = machine->slots + segment->to_save.start;
-        for (int64_t left = segment->to_save.count; left; left--, pair += 2)
-            copy_wire(saved + 2 * words * pair[1], wire(&tile, pair[0], words), words);
+        tile.offset += tile.stride;
     }
 }
 

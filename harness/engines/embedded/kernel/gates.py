@@ -1,21 +1,31 @@
 """A party's wires and streams in the kernel. It trusts its pointers, so whatever it is given is checked here."""
 
 import ctypes
+import threading
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
+from operator import attrgetter
 
 import numpy as np
+from cachetools import LRUCache
 
 from harness.engines.embedded.kernel import Kernel
-from harness.engines.embedded.kernel.plan import FIXED_DATA, LAST_MESSAGE, LAST_REPLY, MESSAGE, TABLES, Plan
+from harness.engines.embedded.kernel.plan import FIXED_DATA, LAST_MESSAGE, LAST_REPLY, MESSAGE, TABLES, Plan, Sized
 from harness.engines.embedded.messages import Layout, Octets, Workspace
 from harness.support.errors import EngineError
 from mpc_programs.circuit import Inputs, Program
 from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.circuit.ir.packing import NO_LANE, Indices, Planes, words_for
-from mpc_programs.circuit.ir.program import Instruction
+from mpc_programs.circuit.ir.program import MOST_WEIGHT, Instruction
 
-_plans = WeakKeyDictionary[Program, Plan]()
+_plans: LRUCache[bytes, Plan] = LRUCache(MOST_WEIGHT, attrgetter("weight"))
+_lock = threading.Lock()
+
+
+def _plan(program: Program, layouts: Sequence[Layout]) -> Sized:
+    with _lock:
+        if not ((plan := _plans.get(program.gates_digest)) and plan.suits(program)):
+            plan = _plans[program.gates_digest] = Plan(program, layouts)
+    return plan.sized(program, layouts)
 
 
 class NativeStream:
@@ -44,7 +54,7 @@ def _datum(instruction: Instruction, inputs: Inputs) -> Planes | Indices:
     raise EngineError(f"the inputs do not fit the program's {op.code.name}")
 
 
-def bound_data(plan: Plan, inputs: Inputs) -> list[Planes | Indices]:
+def bound_data(plan: Sized, inputs: Inputs) -> list[Planes | Indices]:
     return [_datum(instruction, inputs) for instruction in plan.bound]
 
 
@@ -52,14 +62,13 @@ class NativeGates:
     def __init__(
         self, kernel: Kernel, program: Program, layouts: Sequence[Layout], inputs: Inputs, workspace: Workspace
     ) -> None:
-        if (plan := _plans.get(program)) is None:
-            plan = _plans[program] = Plan(program, layouts)
+        plan = _plan(program, layouts)
         self._run, self._plan = kernel.run, plan
         self._bound = bound_data(plan, inputs)
         self._memory = workspace.room("tiles", plan.memory_bytes), workspace.room("tables", plan.table_bytes)
         self._data = np.array([0] * len(FIXED_DATA) + [datum.ctypes.data for datum in self._bound], np.uintp)
         self._data[TABLES] = self._memory[1].ctypes.data
-        code = (part.buffer_info()[0] for part in (plan.segments, plan.code, plan.slots))
+        code = (part.ctypes.data for part in (plan.segments, plan.code, plan.places))
         self._machine = (ctypes.c_void_p * 5)(*code, self._data.ctypes.data, self._memory[0].ctypes.data)
 
     def compute(self, step: int, last_message: Octets, last_reply: Octets, message: Octets) -> list[Planes]:

@@ -4,7 +4,8 @@
  * every address follows from the program, the lane counts and the index lists, which are public.
  *
  * Wires with the same number of lanes are cut into tiles of 512 lanes, or into one tile of 64 if
- * that is enough. A tile is an array [slot][copy][word]. A clear wire has two equal copies. */
+ * that is enough. A tile is an array [place][copy][word]. A clear wire has two equal copies.
+ * Negative places lie before the first tile, and serve all tiles in turn. */
 #ifndef KERNEL_H
 #define KERNEL_H
 
@@ -32,31 +33,24 @@ enum gate {
 
 struct instruction {
     int64_t gate, rows;
-    int64_t out;           /* the first of consecutive slots */
-    int64_t left, right;   /* where `slots` lists each operand's slots */
-    int64_t first, second; /* entries of `data`; a null index stands for the lanes in order */
-    int64_t offset;        /* into a message or a table's memory, in bytes */
+    int64_t out, left, right; /* where `places` lists the rows of each */
+    int64_t first, second;    /* entries of `data`; a null index stands for the lanes in order */
+    int64_t offset;           /* into a message or a table's memory, in bytes */
     int64_t table_lanes;
 };
 
-struct pairs {
-    int64_t start, count; /* in `slots`: a slot of the working tile, and one of a saved tile */
-};
-
-/* Each tile in turn is restored into the working tile, goes through the instructions, and is saved.
- */
+/* Each tile in turn goes through the instructions. */
 struct segment {
     int64_t start, end; /* in `code` */
     int64_t lanes;
-    int64_t working, saved; /* offsets into `memory`, in bytes */
-    int64_t saved_slots;    /* of each tile */
-    struct pairs to_restore, to_save;
+    int64_t tiles;  /* an offset into `memory`, in bytes */
+    int64_t places; /* of each tile */
 };
 
 struct machine {
     const struct segment *segments;
     const struct instruction *code;
-    const int32_t *slots;
+    const int32_t *places;
     uint8_t *const *data;
     uint8_t *memory;
 };

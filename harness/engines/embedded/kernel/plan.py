@@ -1,16 +1,18 @@
 """A program in the kernel's terms. kernel.h describes them."""
 
-from array import array
 from collections.abc import Sequence
 from enum import IntEnum, auto
+from operator import ge
+from typing import NamedTuple
 
 import numpy as np
 
-from harness.engines.embedded.kernel.tiles import Segment, Tiles, as_set
+from harness.engines.embedded.kernel.tiles import TILE_LANES, Places, Tiles, WideTiles, is_wide, place_bytes
 from harness.engines.embedded.messages import Layout, Part
 from harness.support.errors import EngineError
 from mpc_programs.circuit.ir.graph import Code
-from mpc_programs.circuit.ir.program import Instruction, Operand, Pool, Program
+from mpc_programs.circuit.ir.packing import Indices
+from mpc_programs.circuit.ir.program import Instruction, Pool, Program
 
 
 class Gate(IntEnum):
@@ -31,7 +33,8 @@ class Gate(IntEnum):
 
 NOTHING, MESSAGE, LAST_MESSAGE, LAST_REPLY, TABLES = FIXED_DATA = range(5)  # the first entries of `data`
 
-_FIELDS, _DATA_FIELDS = 9, 4  # of an instruction: all, and those after its operands
+_FIELDS, _OFFSET = 9, 7  # of an instruction: their number, and the first that depends on lanes
+_UNUSED: Places = np.empty(0, np.int32)
 _GROUP = 32  # as in gates.c
 _CACHE_LINE = 64
 _LOCAL = {
@@ -47,103 +50,134 @@ _READ_NO_OPERAND = frozenset({Gate.LOAD, Gate.GATHER, Gate.RECEIVE_SHARES, Gate.
 _WRITE_NO_SLOT = frozenset({Gate.STORE, Gate.SCATTER, Gate.SEND_PRODUCT})
 
 
+class Sized(NamedTuple):
+    """A plan for one program."""
+
+    segments: Indices
+    code: Indices
+    places: Places
+    bound: list[Instruction]  # those that each need a further entry of `data`
+    steps: list[tuple[int, int]]  # before and after each step: the number of segments, and that of `bound`
+    memory_bytes: int
+    table_bytes: int
+
+
+class _Draft(NamedTuple):
+    gate: Gate
+    instruction: Instruction
+    data: tuple[int, ...]
+    extent: int  # the number of its part among all messages' parts, or of its table among all tables
+
+
 class Plan:
-    """It holds nothing of any batch. `bound` lists the instructions that each need a further entry of `data`."""
+    """It serves all programs with the same gates. A space is a position in a program's lane counts."""
 
     def __init__(self, program: Program, layouts: Sequence[Layout]) -> None:
-        self.code, self.segments, self.slots = array("q"), array("q"), array("i", [0])
-        self.bound: list[Instruction] = []
-        self.steps = [(0, 0)]  # before and after each step: the number of segments, and that of `bound`
-        self.memory_bytes = self.table_bytes = 0
-        self._tiles = {lanes: Tiles(lanes) for lanes in program.lane_counts}
+        self.weight, self._wide = program.weight, list(map(is_wide, program.lane_counts))
+        self._space = {lanes: space for space, lanes in enumerate(program.lane_counts)}
         self._first_slot: dict[Pool, int] = {}
+        slots = dict.fromkeys(self._space, 0)
         for pool, count in program.pools.items():  # clear and secret wires share their tiles
-            self._first_slot[pool] = self._tiles[pool.lanes].working_slots
-            self._tiles[pool.lanes].working_slots += count
-        self._operands: dict[int, tuple[int, int]] = {}
-        segments: list[Segment] = []
+            self._first_slot[pool] = slots[pool.lanes]
+            slots[pool.lanes] += count
+        tiles = [(WideTiles if is_wide(lanes) else Tiles)(count) for lanes, count in slots.items()]
+        self._bound: list[tuple[int, int]] = []  # a step, and a position among its local instructions
+        self._tables: list[tuple[int, int, int]] = []  # a step, a space, and bytes for each lane
+        self._steps, self._segments = [(0, 0)], list[tuple[int, int, int]]()
+        code: list[int] = []
+        lists: dict[int, tuple[int, Places]] = {}
+        listed = parts = 0
         last: Sequence[Part] = ()
-        for step, layout in zip(program.steps, layouts, strict=True):
-            segments += self._step(last, step.local, layout.parts)
-            self.steps.append((len(segments), len(self.bound)))
-            last = layout.parts
-        places = {lanes: self._place(tiles) for lanes, tiles in self._tiles.items()}
-        for each in segments:
-            self.segments.extend(each.span + places[each.tiles.lanes])
-            for pairs in (each.restored, each.saved):
-                self.segments.extend((len(self.slots), len(pairs) // 2))
-                self.slots.extend(pairs)
-        del self._tiles, self._operands
+        for number, (step, layout) in enumerate(zip(program.steps, layouts, strict=True)):
+            for space, drafts in self._step(number, last, step.local, layout.parts, parts):
+                start = len(code) // _FIELDS
+                self._segments.append((start, start + len(drafts), space))
+                for gate, instruction, data, extent in drafts:
+                    code += gate, instruction.op.size or len(instruction.operands[0].slots)
+                    for places in self._operands(tiles[space], gate, instruction):
+                        if id(places) not in lists:
+                            lists[id(places)], listed = (listed, places), listed + len(places)
+                        code.append(lists[id(places)][0])
+                    code += *data, extent, 0
+            self._steps.append((len(self._segments), len(self._bound)))
+            last, parts = layout.parts, parts + len(layout.parts)
+        for each in tiles:
+            each.settle()
+        self._code = np.array(code, np.int64).reshape(-1, _FIELDS)
+        self._places = np.concatenate([_UNUSED, *(places for _, places in lists.values())])
+        self._place_counts = [(each.shared, each.own) for each in tiles]
 
-    def _place(self, tiles: Tiles) -> tuple[int, ...]:
-        tiles.place_saved_wires()
-        working = self.memory_bytes + -self.memory_bytes % _CACHE_LINE
-        saved = working + tiles.working_slots * tiles.slot_bytes
-        self.memory_bytes = saved + tiles.count * tiles.saved_slots * tiles.slot_bytes
-        return tiles.lanes, working, saved, tiles.saved_slots
-
-    def _listed(self, operand: Operand) -> tuple[int, int]:
-        """Where `slots` lists it, and the same slots as a set if that is of any use."""
-        if (found := self._operands.get(id(operand))) is None:
-            slots = operand.slots + self._first_slot[operand.pool]
-            found = len(self.slots), as_set(slots) if self._tiles[operand.pool.lanes].count > 1 else 0
-            self._operands[id(operand)] = found
-            self.slots.frombytes(slots.astype(np.int32).tobytes())
-        return found
-
-    def _entry(self, instruction: Instruction) -> int:
-        self.bound.append(instruction)
-        return len(FIXED_DATA) + len(self.bound) - 1
-
-    def _append(self, segment: Segment, gate: Gate, instruction: Instruction, data: Sequence[int]) -> None:
+    def _operands(self, tiles: Tiles, gate: Gate, instruction: Instruction) -> tuple[Places, Places, Places]:
+        """Its result, and its left and right operand."""
         op, slot, operands = instruction
-        out, rows = self._first_slot[instruction.pool] + slot, op.size or len(operands[0].slots)
-        left = right = 0, 0
-        if gate not in _READ_NO_OPERAND:
-            left, right = self._listed(operands[0]), self._listed(operands[-1])
-        segment.code += gate, rows, out, left[0], right[0], *data, *[0] * (_DATA_FIELDS - len(data))
-        if segment.tiles.count > 1:
-            result = 0 if gate in _WRITE_NO_SLOT else (1 << rows) - 1 << out
-            segment.needs |= (result if gate is Gate.RECEIVE_OPENING else left[1] | right[1]) & ~segment.writes
-            segment.writes |= result
+        tiles.begin_instruction(len(self._segments))
+        reads = () if gate in _READ_NO_OPERAND else operands
+        read = [tiles.read(slots, self._first_slot[pool]) for pool, slots in reads] or [_UNUSED]
+        if gate in _WRITE_NO_SLOT:
+            return _UNUSED, read[0], read[-1]
+        write = tiles.rewrite if gate is Gate.RECEIVE_OPENING else tiles.write
+        return write(self._first_slot[instruction.pool] + slot, op.size), read[0], read[-1]
 
-    def _step(self, received: Sequence[Part], local: Sequence[Instruction], sent: Sequence[Part]) -> list[Segment]:
+    def _step(
+        self, number: int, received: Sequence[Part], local: Sequence[Instruction], sent: Sequence[Part], parts: int
+    ) -> list[tuple[int, list[_Draft]]]:
         """Wires with different lanes meet only in tables, so all else is gathered into as few segments as can be."""
-        segments: list[Segment] = []
+        segments: list[tuple[int, list[_Draft]]] = []
         latest: dict[int, int] = {}  # by lanes, a position in `segments`
-        tables = 0
 
-        def emit(gate: Gate, instruction: Instruction, *data: int, after: int = -1) -> int:
-            lanes = instruction.operands[0].pool.lanes if gate is Gate.SCATTER else instruction.op.lanes
+        def emit(gate: Gate, each: Instruction, *data: int, extent: int = 0, after: int = -1) -> int:
+            lanes = each.operands[0].pool.lanes if gate is Gate.SCATTER else each.op.lanes
             if latest.get(lanes, -1) <= after:
                 latest[lanes] = len(segments)
-                segments.append(Segment(self._tiles[lanes]))
-            self._append(segments[latest[lanes]], gate, instruction, data)
+                segments.append((self._space[lanes], []))
+            segments[latest[lanes]][1].append(_Draft(gate, each, (*data, NOTHING, NOTHING)[:2], extent))
             return latest[lanes]
 
-        for each, offset in received:
+        def entry(position: int) -> int:
+            self._bound.append((number, position))
+            return len(FIXED_DATA) + len(self._bound) - 1
+
+        for part, (each, _) in enumerate(received, parts - len(received)):
             gate = Gate.RECEIVE_OPENING if each.op.code is Code.OPEN else Gate.RECEIVE_SHARES
-            emit(gate, each, LAST_MESSAGE, LAST_REPLY, offset)
-        for each in local:
+            emit(gate, each, LAST_MESSAGE, LAST_REPLY, extent=part)
+        for position, each in enumerate(local):
             if (op := each.op).code in _LOCAL:
                 emit(_LOCAL[op.code], each)
             elif op.code in _WITH_PLANES:
-                emit(_WITH_PLANES[op.code], each, self._entry(each))
+                emit(_WITH_PLANES[op.code], each, entry(position))
             elif op.code in (Code.TAKE, Code.FOLD):
-                index, source = self._entry(each), each.operands[0].pool.lanes
+                index, source, table = entry(position), each.operands[0].pool.lanes, len(self._tables)
                 into, out_of, lanes = (NOTHING, index, source) if op.code is Code.TAKE else (index, NOTHING, op.lanes)
-                filled = emit(Gate.SCATTER, each, TABLES, into, tables, lanes)
-                emit(Gate.GATHER, each, TABLES, out_of, tables, lanes, after=filled)
-                tables += 8 * lanes * -(-op.size // _GROUP)
+                filled = emit(Gate.SCATTER, each, TABLES, into, extent=table)
+                emit(Gate.GATHER, each, TABLES, out_of, extent=table, after=filled)
+                self._tables.append((number, self._space[lanes], 8 * -(-op.size // _GROUP)))
             else:
                 raise EngineError(f"the embedded engine cannot run {op.code.name}")
-        for each, offset in sent:
+        for part, (each, _) in enumerate(sent, parts):
             if each.op.code in _SENDING:
-                emit(_SENDING[each.op.code], each, MESSAGE, NOTHING, offset)
-        for segment in segments:
-            start = len(self.code) // _FIELDS
-            self.code.extend(segment.code)
-            segment.code, segment.span = [], (start, len(self.code) // _FIELDS)
-            segment.tiles.segments += [segment] * (segment.tiles.count > 1)
-        self.table_bytes = max(self.table_bytes, tables)
+                emit(_SENDING[each.op.code], each, MESSAGE, extent=part)
         return segments
+
+    def suits(self, program: Program) -> bool:
+        """Whether a plan of its own would be no faster."""
+        return all(map(ge, self._wide, map(is_wide, program.lane_counts)))
+
+    def sized(self, program: Program, layouts: Sequence[Layout]) -> Sized:
+        counts, spaces, memory = program.lane_counts, [], 0
+        for lanes, (shared, own) in zip(counts, self._place_counts, strict=True):
+            memory += -memory % _CACHE_LINE + shared * place_bytes(lanes)
+            spaces.append((lanes, memory, own))
+            memory += own * place_bytes(lanes) * -(-lanes // TILE_LANES)
+        segments = np.array([(start, end, *spaces[space]) for start, end, space in self._segments], np.int64)
+        tables, ends = [], dict[int, int]()  # the tables of each step start at 0
+        for step, space, size in self._tables:
+            tables.append((start := ends.get(step, 0), counts[space]))
+            ends[step] = start + size * counts[space]
+        code = self._code.copy()
+        rows = np.flatnonzero(self._code[:, 0] >= Gate.SEND_PRODUCT)
+        offsets = np.array([part.offset for layout in layouts for part in layout.parts], np.int64)
+        code[rows, _OFFSET] = offsets[code[rows, _OFFSET]]
+        rows = np.flatnonzero((self._code[:, 0] == Gate.SCATTER) | (self._code[:, 0] == Gate.GATHER))
+        code[rows, _OFFSET:] = np.array(tables, np.int64).reshape(-1, 2)[code[rows, _OFFSET]]
+        bound = [program.steps[step].local[position] for step, position in self._bound]
+        return Sized(segments, code, self._places, bound, self._steps, memory, max(ends.values(), default=0))

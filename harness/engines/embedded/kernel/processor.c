@@ -32,10 +32,13 @@ int has_avx2(void) {
     return has_sse4() && ALL(saved_registers(), 0x06) && cpuid(7).b & bit_AVX2;
 }
 
+int has_vaes(void) {
+    return has_avx2() && cpuid(7).c & bit_VAES;
+}
+
 int has_avx512(void) {
-    struct leaf leaf = cpuid(7);
-    return has_avx2() && ALL(saved_registers(), 0xe6) && leaf.c & bit_VAES &&
-           ALL(leaf.b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL);
+    return has_vaes() && ALL(saved_registers(), 0xe6) &&
+           ALL(cpuid(7).b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL);
 }
 
 #elif defined __APPLE__

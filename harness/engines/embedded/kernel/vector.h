@@ -6,8 +6,9 @@
 
 #define ID_sse4 1
 #define ID_avx2 2
-#define ID_avx512 3
-#define ID_neon 4
+#define ID_vaes 3
+#define ID_avx512 4
+#define ID_neon 5
 #define ID_OF(set) ID_##set
 #define ID(set) ID_OF(set)
 #define IS(set) (ID(SET) == ID(set))
@@ -15,6 +16,9 @@
 #if IS(avx512)
 #define FEATURES "avx512f,avx512bw,avx512vl,vaes,aes,pclmul"
 #define VECTOR_BYTES 64
+#elif IS(vaes)
+#define FEATURES "avx2,vaes,aes,pclmul"
+#define VECTOR_BYTES 32
 #elif IS(avx2)
 #define FEATURES "avx2,aes,pclmul"
 #define VECTOR_BYTES 32
@@ -76,26 +80,41 @@ INLINE block carryless(uint64_t a, uint64_t b) {
     return (block)_mm_clmulepi64_si128((__m128i)(block){a}, (__m128i)(block){b}, 0);
 }
 
-#if IS(avx512)
+#if IS(avx512) || IS(vaes)
 
 typedef vector blocks;
 
+#if IS(avx512)
+#define WIDE(name, a, b) (blocks) _mm512_##name((__m512i)(a), (__m512i)(b))
+#define EACH_BLOCK(f)                                                                              \
+    (blocks) {                                                                                     \
+        f(0), f(1), f(2), f(3)                                                                     \
+    }
+#else
+#define WIDE(name, a, b) (blocks) _mm256_##name((__m256i)(a), (__m256i)(b))
+#define EACH_BLOCK(f)                                                                              \
+    (blocks) {                                                                                     \
+        f(0), f(1)                                                                                 \
+    }
+#endif
+
 INLINE blocks repeated(block one) {
-    return (blocks)_mm512_broadcast_i32x4((__m128i)one);
+#define SAME(n) one[0], one[1]
+    return EACH_BLOCK(SAME);
 }
 
 INLINE blocks counters(uint64_t first) {
-    blocks numbers = (blocks){0, 0, 0, 1, 0, 2, 0, 3} + repeated((block){0, first});
-    blocks reversal = repeated((block){0x0706050403020100, 0x08090a0b0c0d0e0f});
-    return (blocks)_mm512_shuffle_epi8((__m512i)numbers, (__m512i)reversal);
+#define NUMBER(n) 0, n
+    blocks numbers = EACH_BLOCK(NUMBER) + repeated((block){0, first});
+    return WIDE(shuffle_epi8, numbers, repeated((block){0x0706050403020100, 0x08090a0b0c0d0e0f}));
 }
 
 INLINE blocks aes_round(blocks state, blocks key) {
-    return (blocks)_mm512_aesenc_epi128((__m512i)state, (__m512i)key);
+    return WIDE(aesenc_epi128, state, key);
 }
 
 INLINE blocks last_aes_round(blocks state, blocks key) {
-    return (blocks)_mm512_aesenclast_epi128((__m512i)state, (__m512i)key);
+    return WIDE(aesenclast_epi128, state, key);
 }
 
 #else
