@@ -31,12 +31,14 @@ wheel.extractall(sysconfig.get_path("purelib"), [n for n in wheel.namelist() if 
  && chmod +x /opt/venv/lib/python*/site-packages/ziglang/zig \
  && rm pyproject.toml wanted ziglang*.whl
 
-# The firmware is built now, so that the meters start at once. A new volume takes the owner of the directory it covers.
+# The firmware and the kernel are built now, so that meters and parties start at once.
+# A new volume takes the owner of the directory it covers.
 COPY . /tmp/source
 RUN pip install --no-cache-dir --no-deps /tmp/source \
  && mkdir /configs && cp -r /tmp/source/configs/deployment /configs/ && chmod -R a+rX /configs && rm -r /tmp/source \
  && python -c 'from pathlib import Path; from harness.deployment.containers import build_firmware; \
 build_firmware(Path("/configs/deployment/demo.yaml"))' \
+ && python -c 'from harness.engines.embedded import kernel; print(kernel.chosen())' \
  && find $TRANSCIPHER_CACHE/zig -mindepth 1 -delete && chown -R transcipher $TRANSCIPHER_CACHE \
  && install -d -o transcipher -m 700 $MP_SPDZ_HOME /deployment \
  && cd /deployment && install -d -o transcipher -m 700 dealer broker devices owner party-0 party-1 party-2 party-3 party-4

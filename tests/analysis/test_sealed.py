@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import re
@@ -43,6 +44,15 @@ def sealed(tmp_path_factory):
 def test_it_is_one_line_that_names_its_batch(sealed):
     assert sealed.count(b"\n") == 1
     assert batch_of(sealed) == batch_identifier(RECORDS) != batch_identifier(RECORDS[::-1])
+
+
+@pytest.mark.parametrize("other", [RECORDS[0], RECORDS[0]._replace(device="Zähler", ad=b"", payload=bytes(99))])
+def test_the_name_of_a_batch_hashes_each_records_lengths_and_fields(other):
+    records, digest = [*RECORDS * 500, other], hashlib.sha256(b"transcipher batch")
+    for device, scheme, *data in records:
+        fields = device.encode(), scheme.encode(), *data
+        digest.update(b"".join([*(len(field).to_bytes(4) for field in fields), *fields]))
+    assert batch_identifier(records) == digest.hexdigest()
 
 
 def test_it_survives_being_saved_again(sealed):

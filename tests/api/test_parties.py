@@ -92,6 +92,43 @@ def test_an_endless_input_streams_and_can_be_dropped(small_runs):
             parties.analyze(5 * records, "totals", "alice")
 
 
+def test_jobs_keep_the_order_of_outcomes_and_of_shares(small_runs, tmp_path):
+    records = tc.encrypt(messages(30), KEYS)
+    records[9], records[10] = forged(records[9]), {}
+    expected = [None if n in (9, 10) else n for n in range(30)]
+    with tc.Parties(KEYS.share(3), jobs=3) as parties:
+        assert [each.message and int.from_bytes(each.message) for each in parties.decrypt(records)] == expected
+        assert all(each._learnt for each in parties._clusters)
+        assert [each.position for each in parties.decrypt(records, out=tmp_path / "out")] == list(range(30))
+    files = [parse_lines(path.read_text())[1:] for path in (tmp_path / "out").iterdir()]
+    shares = [[int(line["share"], 16) for line in lines if line["valid"]] for lines in zip(*files, strict=True)]
+    assert [reduce(xor, each) if each else None for each in shares] == expected
+
+
+def test_one_job_that_dies_fails_the_call_and_leaves_no_shares(small_runs, tmp_path):
+    def records():
+        yield from tc.encrypt(messages(20), KEYS)
+        os.kill(parties._clusters[1].processes[0].pid, signal.SIGKILL)
+        yield from tc.encrypt(messages(20), KEYS)
+
+    with tc.Parties(KEYS.share(3), jobs=2) as parties:
+        with pytest.raises(tc.PeerGone):
+            parties.decrypt(records(), out=tmp_path / "out")
+        assert not list(tmp_path.rglob("*.jsonl"))
+        assert all(each.valid for each in parties.decrypt(tc.encrypt(messages(12), KEYS)))
+
+
+def test_an_outcome_prints_as_its_fields():
+    for device, message, error in [
+        ('a"\\ü\n', b"\x01", None),
+        ("a", b"", None),
+        (None, None, "bad"),
+        ("a", None, None),
+    ]:
+        outcome = tc.Outcome(7, device, message is not None, message, error)
+        assert outcome.dumps() == json.dumps(outcome.fields()) + "\n"
+
+
 def test_calls_from_several_threads_keep_their_shares_apart(small_runs, tmp_path):
     def decrypt(first):
         outcomes = parties.decrypt(tc.encrypt(messages(10, first=first), KEYS), out=tmp_path / str(first))
@@ -119,7 +156,7 @@ def test_a_second_batch_of_a_known_shape_builds_schedules_and_sends_no_gate(prot
         monkeypatch.setattr(owner, name, counted)
 
     monkeypatch.setattr(programs, "_known", type(programs._known)(programs._known.maxsize, programs._known.getsizeof))
-    count(Circuit, "add", lambda *_: "built")
+    count(Circuit, "_append", lambda *_: "built")
     count(programs, "schedule", lambda *_: "scheduled")
     count(cluster, "send", lambda order, *_: order.func.__name__)
     keys = tc.Keys.generate(scheme, METERS, "alice")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness.engines.cluster import Cluster, local_hosts
-from harness.engines.embedded.ring import Ring
+from harness.engines.embedded.ring import Ring, local_links
 from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.tls import new_identity, party_name, pinned_context
@@ -172,6 +172,25 @@ def test_a_long_serial_record_takes_little_memory_for_each_block():
         assert tracemalloc.get_traced_memory()[1] < 50_000 * len(record.payload)
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("tls", [True, False], ids=["TLS", "links"])
+def test_messages_larger_than_any_buffer_go_round_the_ring(tls):
+    identities = [new_identity(party_name(n), 1) for n in range(3)]
+    certificates, messages = [each.certificate for each in identities], [os.urandom(8 << 20) for _ in range(3)]
+    ports = [reserve_port("127.0.0.1") for _ in identities]
+    addresses = [port.getsockname() for port in ports]
+
+    def take_part(n):
+        reply, own = bytearray(8 << 20), [] if tls else [socket.socket(fileno=os.dup(link)) for link in links[n]]
+        with ports[n], Ring(Seat(ports[n], addresses, identities[n], certificates, links=own), n, 30) as ring:
+            ring.exchange(memoryview(messages[n]), memoryview(reply))
+        for link in own:
+            link.close()
+        return reply == messages[(n + 1) % 3]
+
+    with local_links() as links, ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(take_part, range(3)))
 
 
 def test_a_caller_without_the_right_certificate_is_turned_away():

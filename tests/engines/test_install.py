@@ -59,7 +59,8 @@ def test_install_from_a_server(tmp_path, mp_spdz, server):
     done = mp_spdz("check")
     states = dict(line.split()[:2] for line in done.stdout.splitlines())
     assert (states["MP-SPDZ"], states["mascot"], states["semi"]) == ("0.4.4", "available", "missing")
-    assert "warning" not in done.stderr and "--run" in done.stderr
+    assert done.stderr.count("warning") == 1 and "for mascot may reuse random pads" in done.stderr
+    assert "--run" in done.stderr
     assert "no semi-party.x" in mp_spdz("check", "--run", "--protocol", "semi", status=2).stderr
     assert "unknown protocol" in mp_spdz("check", "--run", "--protocol", "embedded", status=2).stderr
 

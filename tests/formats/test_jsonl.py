@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from harness.formats.jsonl import Hex
 from harness.formats.keys import read_keys
+from harness.formats.lines import Line
 from harness.formats.records import record_fields
 from harness.formats.shares import deal, read_shares
 from harness.formats.vectors import Vector
@@ -83,6 +84,38 @@ def test_a_bad_first_line_costs_only_itself(path, first):
 def test_entries_of_an_array_keep_their_line_numbers(path):
     found = read(path, f"[\n{json.dumps(OBJECTS[0])},\n\n7\n]")
     assert [(line.number, line.error) for line in found] == [(2, ""), (4, "not a JSON object")]
+
+
+def test_entries_on_one_line_keep_their_order(path):
+    found = read(path, json.dumps([OBJECTS[0], 7, OBJECTS[1] | {"tag": "00"}, OBJECTS[1]] * 9))
+    assert [line.record for line in found] == [RECORDS[0], None, None, RECORDS[1]] * 9
+    assert found[1].error == "not a JSON object" and "not 1" in found[2].error
+
+
+@settings(FUZZ, max_examples=100)
+@given(
+    st.dictionaries(
+        st.integers(0, 99),
+        st.tuples(
+            st.sampled_from([*OBJECTS[0], "other"]),
+            st.sampled_from(
+                ["", "0", "00", "0x00", "00 " * 8, "AB" * 6, "00" * 8, "é", None, 7, [], {}, DEVICE, SCHEME]
+            ),
+        ),
+        max_size=4,
+    )
+)
+def test_many_entries_read_as_each_does_alone(path, changes):
+    objects = [OBJECTS[n % 2] | dict([changes[n]] if n in changes else []) for n in range(100)]
+    alone = [read(path, lines([fields]))[0] if n in changes else None for n, fields in enumerate(objects)]
+    expected = [(line or Line(0, DEVICE, RECORDS[n % 2]))._replace(number=n + 1) for n, line in enumerate(alone)]
+    assert [line[:4] for line in read(path, lines(objects))] == [line[:4] for line in expected]
+
+
+def test_line_numbers_run_on_across_blocks(path):
+    found = read(path, (lines() + "\n") * 2000 + "x" * (limits.LINE_CHARACTERS + 9) + "\n" + lines())
+    assert [line.number for line in found] == [*(n for n in range(1, 6001) if n % 3), 6001, 6002, 6003]
+    assert [line.record for line in found] == [*RECORDS * 2000, None, *RECORDS]
 
 
 def test_key_errors_name_the_line_and_never_the_key(path):

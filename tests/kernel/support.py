@@ -73,12 +73,16 @@ def transcript(gates, program, layouts):
     return seen
 
 
+def assert_same_transcript(native, program, inputs, workspace):
+    layouts = list(map(Layout.of, program.steps))
+    expected = transcript(ReferenceGates(program, layouts, inputs), program, layouts)
+    assert transcript(NativeGates(native, program, layouts, inputs, workspace), program, layouts) == expected
+
+
 def assert_equals_reference(native, seeds):
     """Returns the codes of the operations that were compared."""
     workspace, codes = Workspace(), set()
     for program, inputs in map(random_program, seeds):
-        layouts = list(map(Layout.of, program.steps))
-        expected = transcript(ReferenceGates(program, layouts, inputs), program, layouts)
-        assert transcript(NativeGates(native, program, layouts, inputs, workspace), program, layouts) == expected
+        assert_same_transcript(native, program, inputs, workspace)
         codes |= {op.code for op, _, _ in program.instructions()}
     return codes

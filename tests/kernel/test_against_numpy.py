@@ -7,7 +7,9 @@ import pytest
 
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.embedded import kernel
+from harness.engines.embedded.kernel import gates
 from harness.engines.embedded.kernel.gates import NativeGates, NativeStream
+from harness.engines.embedded.kernel.plan import Plan
 from harness.engines.embedded.messages import Layout, Workspace
 from harness.engines.embedded.reference import ReferenceStream
 from harness.engines.protocols import PROTOCOLS
@@ -18,7 +20,7 @@ from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.decryption import build_decryption
 from mpc_programs.pipeline.records import Record
 from tests import support
-from tests.kernel.support import assert_equals_reference, instruction_sets, random_program
+from tests.kernel.support import assert_equals_reference, assert_same_transcript, instruction_sets, random_program
 
 SETS = instruction_sets()
 KEYS = support.key_file({"meter": "aes-128-gcm"})
@@ -33,6 +35,16 @@ pytestmark = pytest.mark.skipif(not SETS, reason="there is no kernel for this ma
 @pytest.mark.parametrize("name", SETS)
 def test_gates(name):
     assert assert_equals_reference(kernel.Kernel(name), range(20)) == {*map(Code, range(Code.ABORT)), Code.CARRYLESS}
+
+
+def test_one_plan_serves_all_sizes_of_a_program(monkeypatch):
+    plans, native = [], kernel.Kernel(SETS[0])
+    monkeypatch.setattr(gates, "Plan", lambda *arguments: plans.append(Plan(*arguments)) or plans[-1])
+    monkeypatch.setattr(gates, "_plans", {})
+    for count in (70, 5, 2100, 600, 5):
+        program, inputs, _ = build_decryption(RECORDS[5:6] * count, PROTOCOLS["embedded"].target(), "plaintext")
+        assert_same_transcript(native, program, inputs, Workspace())
+    assert len(plans) == 2  # the second is for more lanes than fit the cache
 
 
 @pytest.mark.parametrize("name", SETS)

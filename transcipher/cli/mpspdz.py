@@ -35,6 +35,7 @@ def _describe(protocols: "Sequence[Protocol]") -> "list[Protocol]":
         else:
             state = "available"
             present.append(protocol)
+            warnings += installation.protocol_warnings(protocol)
         threat = protocol.threat_model(protocol.parties[0])
         typer.echo(f"{protocol.name:20}{state:11}{protocol.party_range + ' parties':16}tolerates {threat}")
     for warning in warnings:

@@ -18,7 +18,8 @@ class MpSpdz(Engine):
         installation = Installation.find()
         installation.machine(self.protocol.name)
         plain = self.protocol.honest_majority and not self.protocol.malicious  # no checks, no oblivious transfer
-        return [f"MP-SPDZ: {text}" for text in (installation.release_warnings() if plain else installation.warnings())]
+        found = installation.release_warnings() if plain else installation.warnings()
+        return [f"MP-SPDZ: {text}" for text in found + installation.protocol_warnings(self.protocol)]
 
     def fit(self, program: Program, parties: int) -> Fit:
         capacities = capacities_for(self.protocol, program, coarse=True)

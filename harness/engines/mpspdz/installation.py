@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.engines.protocols import Protocol
 from harness.support.errors import UserError
 from mpc_programs.mpspdz.interface import (
     BUILD_SETTINGS,
@@ -84,6 +85,15 @@ class Installation:
         if any(re.fullmatch(KOS_SETTING, option) for option in self.build_options):
             found.append("it is built with KOS oblivious transfer, which its makers allow for benchmarks only")
         return found
+
+    def protocol_warnings(self, protocol: Protocol) -> list[str]:
+        """Faults that no release is known to have mended."""
+        if protocol.honest_majority or not protocol.malicious:
+            return []
+        return [
+            f"its preprocessing for {protocol.name} may reuse random pads, from which a party can learn about keys; "
+            "use it to measure, and not for real keys (see docs/threat-model.md)"
+        ]
 
     def warnings(self) -> list[str]:
         return self.release_warnings() + self.security_warnings()
