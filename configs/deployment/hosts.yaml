@@ -1,5 +1,5 @@
-# Three hosts and a broker, secure even if two of the hosts are malicious. Put in your own names.
-protocol: mascot
+# Three hosts and a broker, secure even if one of the hosts is malicious. Put in your own names.
+protocol: malicious-rep-ring
 parties: ["a.example.org:7000", "b.example.org:7000", "c.example.org:7000"]
 broker: mqtt.example.org:8883
 devices: [kitchen, garage, attic]

@@ -43,7 +43,14 @@ class _Run(NamedTuple):
     chunk: _Chunk
     reports: Sequence[Report]
     valid: list[bool]
-    messages: Sequence[bytes] | None
+
+    def messages(self) -> Sequence[bytes]:
+        """Each is opened, or is the sum of the shares that the parties handed over."""
+        if not self.reports:
+            return []
+        first = self.reports[0]
+        kept = {label: reduce(xor, (each.kept[label] for each in self.reports)) for label in first.kept}
+        return self.chunk.readout.messages(first.outputs | kept)
 
 
 @dataclass
@@ -83,19 +90,17 @@ class Decryptor:
 
     def _run(self, task: tuple[Cluster, _Chunk]) -> _Run:
         cluster, (lines, readout, job) = task
-        reports, outputs = [], {}
+        reports = []
         with cluster.lock:  # no other run may replace the shares that the parties keep
             if job:
                 heartbeat = partial(self.advance, len(lines.batch) / max(job.program.heartbeats, 1))
                 reports = cluster.run(job, collect_shares=self.release == "plaintext", heartbeat=heartbeat)
                 if self.measure_phases:
                     cluster.separate_phases(job, reports)
-                kept = {label: reduce(xor, (each.kept[label] for each in reports)) for label in reports[0].kept}
-                outputs = reports[0].outputs | kept
-            valid = readout.verdicts(outputs).tolist()
+            valid = readout.verdicts(reports[0].outputs if reports else {}).tolist()
             if self.spool:
                 hold_shares(cluster, self.spool, lines, readout, valid)
-        return _Run(*task, reports, valid, readout.messages(outputs) if self.release == "plaintext" else None)
+        return _Run(*task, reports, valid)
 
     def _settle(self, run: _Run) -> None:
         """What has to happen in the order of the runs."""
@@ -113,4 +118,4 @@ class Decryptor:
         tasks = zip(cycle(clusters), chain.from_iterable(map(self._prepare, stretches)))
         width = 0 if self.measure_phases and not self.others else len(clusters)
         for run in overlapped(self._run, tasks, width, self._settle):
-            yield outcomes_of(run.chunk.lines, run.valid, run.messages)
+            yield outcomes_of(run.chunk.lines, run.valid, run.messages() if self.release == "plaintext" else None)

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Records and gates are many, long-lived and free of cycles. At Python's default, searching them is a tenth of a run.
 # The party service keeps the default, because its event loop does make cycles.
 _ALLOCATIONS_PER_COLLECTION = 100_000
+_SWITCH_SECONDS = 0.0002  # the parties stand idle while the thread that feeds them waits for its turn
 
 
 @contextmanager
@@ -25,6 +27,7 @@ def local_parties(
     """Parties whose engine and threat model have been stated. The figures of their one call are written at the end."""
     started = time.perf_counter()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     from harness.engines.cluster import Cluster, local_hosts
     from harness.engines.protocols import protocol_named
     from transcipher import Parties

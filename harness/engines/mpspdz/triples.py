@@ -2,7 +2,7 @@
 
 A malicious protocol makes more triples than it needs, shuffles them into buckets, and spends the rest of each bucket on
 checking one. The larger the batch, the smaller the buckets that give 40 bits of security. MP-SPDZ itself enforces the
-least batch for each size of bucket, so a choice made here changes cost and memory, and never security.
+least batch for each size of bucket, so a choice made here changes cost and memory, and never takes security below that.
 """
 
 from collections.abc import Iterator
