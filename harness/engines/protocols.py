@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from harness.support.errors import UserError
-from harness.support.limits import MP_SPDZ_PARTY_BYTES
 from harness.support.names import look_up
 from mpc_programs.circuit import Target
 from mpc_programs.circuit.ir.graph import Optimization, Representation
@@ -28,7 +27,7 @@ class Sacrifice:
     usual_batch: int  # from here on, a larger batch is no faster
     triple_bytes: int  # for each unchecked triple of a batch
     transfer_bytes: int  # for each oblivious transfer that is under way
-    malloc: tuple[str, ...]  # the settings of glibc's allocator that suit it
+    growth_if_kept: int  # of the peak, if the allocator returns no memory
     options: tuple[str, ...] = ()  # of the machine
 
 
@@ -123,11 +122,8 @@ class Protocol:
 
 _DIRECT = (MachineFlag.DIRECT,)  # one round for an AND layer, not two
 _TWO, _THREE, _FOUR, _TWO_TO_FIVE = range(2, 3), range(3, 4), range(4, 5), range(2, 6)
-# Each batch reuses the memory of the one before, which saves a third of the time in the kernel.
-_KEEP_MEMORY = ("arena_max=1", "mmap_max=0", f"trim_threshold={MP_SPDZ_PARTY_BYTES}")
-_IN_WORDS = Sacrifice(64, 1, 1 << 16, 220, 0, _KEEP_MEMORY)
-# Here that would take 2 GB, and what the oblivious transfers free has to go back at once.
-_IN_BITS = Sacrifice(1, 2, 1 << 14, 106, 260, (f"mmap_threshold={2 * _MIB}",), (MachineFlag.COMPACT_TRANSFERS,))
+_IN_WORDS = Sacrifice(64, 1, 1 << 16, 220, 0, 1)
+_IN_BITS = Sacrifice(1, 2, 1 << 14, 106, 260, 2, (MachineFlag.COMPACT_TRANSFERS,))
 
 # What families of protocols have in common.
 _replicated = partial(Protocol, parties=_THREE, malicious=False, honest_majority=True, word_bytes=16)

@@ -46,13 +46,15 @@ def test_a_batch_is_large_enough_for_its_buckets_and_fits_if_any_does(protocol, 
     assert batches.work * sacrifice.lanes >= ands * batches.bucket**sacrifice.passes
 
 
-def test_the_key_check_takes_no_batch_of_its_own():
+def test_the_key_check_shares_the_batches_and_alone_takes_a_small_one():
     """100 records need a few thousand triples more than four of the least batches for small buckets."""
     program = build_decryption(sample(JOLTEON, [(0, 128)] * 100)[1], MASCOT.target(), "plaintext")[0]
     layout = layout_of(MASCOT, program, 2, program.lane_counts)
-    _, bucket, _, size = memory.triple_flags(MASCOT, layout, None)
+    whole, keys = (memory.tuning_for(MASCOT, MASCOT.sacrifice, layout, last) for last in (None, KEYS))
+    _, bucket, _, size = whole.flags
     assert bucket == "3" and 4 * LEAST_BATCH[3] < program.and_gates() <= 4 * int(size) < program.and_gates() + 4
-    assert int(memory.triple_flags(MASCOT, layout, KEYS)[-1]) < 20_000
+    assert int(keys.flags[-1]) < 20_000
+    assert "mmap_max=0" in keys.malloc and "mmap_max=0" not in whole.malloc  # large batches would then take 2 GB
 
 
 def test_preprocessing_keeps_its_defaults_beside_fields_and_beside_a_users_program():

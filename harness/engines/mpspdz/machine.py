@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from harness.engines.job import Heartbeat, Job, Report, Seat
 from harness.engines.mpspdz.bytecode import PROGRAM, layout_of, tuned_sacrifice
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.mpspdz.log import failure, measure
-from harness.engines.mpspdz.memory import triple_flags
+from harness.engines.mpspdz.memory import Tuning, tuning_for
 from harness.engines.mpspdz.process import execute
 from harness.engines.mpspdz.workspace import HOSTS, workspace
 from harness.engines.protocols import Protocol
@@ -63,15 +62,15 @@ def _outputs(layout: Layout, printed: bytes) -> dict[str, Planes]:
     return outputs
 
 
-def _command(protocol: Protocol, seat: Seat, party: int, flags: Sequence[str], options: Sequence[str]) -> list[str]:
+def _command(protocol: Protocol, seat: Seat, party: int, layout: Layout, tuning: Tuning) -> list[str]:
     command = [str(Installation.find().machine(protocol.name)), MachineFlag.PLAYER, str(party)]
     command += [MachineFlag.HOSTS, HOSTS, MachineFlag.OUTPUT, ".", MachineFlag.VERBOSE]
-    command += [MachineFlag.OPTIONS, ",".join([MachineFlag.NO_MEMORY_OUTPUT, *options]), *protocol.flags]
+    command += [MachineFlag.OPTIONS, ",".join([MachineFlag.NO_MEMORY_OUTPUT, *tuning.options]), *protocol.flags]
     if len(protocol.parties) > 1:
         command += [MachineFlag.PARTIES, str(len(seat.addresses))]
     if protocol.honest_majority and not seat.identity:  # these insist on their own TLS, even inside our tunnel
         command.append(MachineFlag.UNENCRYPTED)
-    return [*command, *flags, PROGRAM]
+    return [*command, *layout.machine_flags, *tuning.flags, PROGRAM]
 
 
 def run(protocol: Protocol, job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat) -> Report:
@@ -80,12 +79,12 @@ def run(protocol: Protocol, job: Job, seat: Seat, shares: ShareFile, heartbeat: 
     assert bytecode is not None
     layout = layout_of(protocol, job.program, shares.sharing.parties, bytecode.capacities, bytecode.has_own_program)
     sacrifice = tuned_sacrifice(protocol, job.program, bytecode.has_own_program)
-    flags = layout.machine_flags + (triple_flags(protocol, layout, job.stop_after) if sacrifice else [])
-    command = _command(protocol, seat, shares.party, flags, sacrifice.options if sacrifice else ())
+    tuning = tuning_for(protocol, sacrifice, layout, job.stop_after) if sacrifice else Tuning()
+    command = _command(protocol, seat, shares.party, layout, tuning)
     files, private, masks = _inputs(job, job.digest(protocol, shares.sharing), layout, shares)
     files |= {f"Programs/{name}": data for name, data in bytecode.files.items()}
     with workspace(seat, shares.party, files, private) as place:
-        finished = execute(command, place, job.timeout, heartbeat, sacrifice.malloc if sacrifice else ())
+        finished = execute(command, place, job.timeout, heartbeat, tuning.malloc)
     if finished.status:
         kind, reason = failure(finished.status, finished.output, finished.log)
         raise kind(f"MP-SPDZ aborted: {reason}").with_log(finished.log)

@@ -1,10 +1,11 @@
 """Keeps a party within its memory: what a program takes in a machine, and what that leaves for making triples."""
 
 from math import ceil
+from typing import NamedTuple
 
 from harness.engines.job import Fit
 from harness.engines.mpspdz.triples import Batches, batches_for
-from harness.engines.protocols import Protocol
+from harness.engines.protocols import Protocol, Sacrifice
 from harness.support.limits import MP_SPDZ_PARTY_BYTES
 from mpc_programs.circuit.gadgets.tables import ENTRIES, tables_in
 from mpc_programs.circuit.ir.graph import Code
@@ -21,6 +22,15 @@ _PUBLIC_WORD_BYTES = 40  # over all its copies
 _COPIES_IN_A_ROUND = 10  # for each word that is multiplied, opened or input
 _START_OF_A_RUN = 3_000_000  # takes as long as making so many triples
 _MOST_EXTRA_RUNS = 24
+# For glibc's allocator. If it keeps what a batch has freed, the next one takes no page faults.
+_KEEP = ("arena_max=1", "mmap_max=0", f"trim_threshold={MP_SPDZ_PARTY_BYTES}")
+_RETURN_AT_ONCE = (f"mmap_threshold={2 << 20}",)
+
+
+class Tuning(NamedTuple):
+    flags: tuple[str, ...] = ()  # of the machine
+    options: tuple[str, ...] = ()  # the same
+    malloc: tuple[str, ...] = ()
 
 
 def _words(layout: Layout, instruction: Instruction) -> int:
@@ -62,9 +72,12 @@ def _batches(protocol: Protocol, parties: int, ands: int, data: float) -> Batche
     return batches_for(protocol.sacrifice, parties, ands, _ROOM - data)
 
 
-def triple_flags(protocol: Protocol, layout: Layout, stop_after: str | None) -> list[str]:
+def tuning_for(protocol: Protocol, sacrifice: Sacrifice, layout: Layout, stop_after: str | None) -> Tuning:
     """For a run of the program, or of its first phases."""
-    return _batches(protocol, layout.parties, max(1, _ands(layout, stop_after)), _data_bytes(protocol, layout)).flags
+    data = _data_bytes(protocol, layout)
+    batches = batches_for(sacrifice, layout.parties, max(1, _ands(layout, stop_after)), _ROOM - data)
+    can_keep = sacrifice.growth_if_kept * (data + batches.memory) <= _ROOM
+    return Tuning(batches.flags, sacrifice.options, _KEEP if can_keep else _RETURN_AT_ONCE)
 
 
 def fit(protocol: Protocol, layout: Layout) -> Fit:

@@ -21,8 +21,8 @@ class Batches(NamedTuple):
     size: int
 
     @property
-    def flags(self) -> list[str]:
-        return [MachineFlag.BUCKET_SIZE, str(self.bucket), MachineFlag.BATCH_SIZE, str(self.size)]
+    def flags(self) -> tuple[str, ...]:
+        return MachineFlag.BUCKET_SIZE, str(self.bucket), MachineFlag.BATCH_SIZE, str(self.size)
 
 
 def _batches(sacrifice: Sacrifice, parties: int, needed: int, bucket: int, count: int) -> Batches:
