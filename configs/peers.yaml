@@ -78,7 +78,7 @@ sweeps:
 
   - name: rep4
     measure: compare
-    batch: 10000
+    batch: 25000  # about one full run of rep4-ring
     sides:
       rep4-ring: {protocol: rep4-ring}
       malicious-rep-ring: {protocol: malicious-rep-ring}

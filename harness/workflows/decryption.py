@@ -21,7 +21,7 @@ from mpc_programs.pipeline.records import Record
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
-_CACHED_RUN_BYTES = 1 << 20
+_CACHED_RUN_BYTES = 640 << 10
 
 
 def device_schemes(cluster: Cluster) -> list[Scheme]:
