@@ -62,7 +62,7 @@ def test_round_trip_with_stats(here, run):
     ]
     assert "embedded engine" in done.stderr and "1 of 3 parties semi-honest" in done.stderr
     stats = json.loads((here / "stats").read_text())
-    assert set(stats) == {"and_gates", "rounds", "compilations", "bytes", "seconds"}
+    assert set(stats) == {"and_gates", "rounds", "compilations", "kernel", "bytes", "seconds"}
     assert 0 < stats["bytes"]["keys"] + stats["bytes"]["online"] <= stats["bytes"]["total"]
     assert 0 == stats["seconds"]["compile"] < stats["seconds"]["online"] < stats["seconds"]["total"]
 

@@ -104,7 +104,7 @@ def test_a_rejected_records_plaintext_is_zeroed_while_shared(tmp_path, keys, mak
     with support.cluster(tmp_path, keys, protocol) as cluster:
         decryptor = Decryptor(cluster, cluster.protocol.target(), "plaintext")
         run = decryptor._run((cluster, *decryptor._prepare(support.as_lines(records))))
-    assert (run.valid, run.messages) == ([False, True], [bytes(21), messages[1]])
+    assert (run.valid, run.messages()) == ([False, True], [bytes(21), messages[1]])
 
 
 def spellings(secret):
