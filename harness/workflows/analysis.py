@@ -74,7 +74,7 @@ def one_run(cluster: Cluster, stretches: Iterable[Lines], packing: Packing, *, a
     lines = next(runs, Lines.of([]))
     if next(runs, None):
         raise _too_many(cluster, f"{len(lines):,}")
-    for name in sorted(set(lines.batch.schemes)):
+    for name in sorted(lines.batch.scheme_numbers[0]):
         protocol.check_scheme(SCHEMES[name])
     return lines
 

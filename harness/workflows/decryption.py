@@ -81,7 +81,7 @@ class Decryptor:
         lines = lines.checked(self._check_size)
         if not lines.batch:
             return [_Chunk(lines, Readout([]), None)]
-        for name in sorted(set(lines.batch.schemes)):
+        for name in sorted(lines.batch.scheme_numbers[0]):
             self.cluster.protocol.check_scheme(SCHEMES[name], self.target.representation)
         program, inputs, readout = build_decryption(lines.batch, self.target, self.release)
         if (runs := min(len(lines.batch), self.cluster.fit(program).runs)) > 1:

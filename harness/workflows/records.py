@@ -13,7 +13,7 @@ from harness.formats import objects
 from harness.formats.jsonl import Entry, Fields, dump, read_blocks, read_entries, read_strictly
 from harness.formats.keys import Holder
 from harness.formats.lines import OVERHEAD_BYTES, Line, Lines
-from harness.formats.records import WRONG_TAG, parse_record, record_fields, record_lines
+from harness.formats.records import WRONG_TAG, parse_record, record_fields, record_lines, size_in_a_run
 from harness.formats.text import Origin
 from harness.formats.writing import dump_records
 from harness.support.batching import by_size
@@ -157,7 +157,7 @@ def write_records(records: Iterable[Record], path: FileName) -> None:
     """Streams them into a file of JSON Lines, which appears whole or not at all, in place of any file of that name."""
 
     def size_of(record: Record) -> int:
-        return OVERHEAD_BYTES + len(of_type(record, Record, "a record").ad) + len(record.payload)
+        return size_in_a_run(of_type(record, Record, "a record"))
 
     with replacing(as_path(path), 0o644) as file:
         file.writelines(dump_records(Batch.of(some)).encode() for some in by_size(records, size_of, _WRITTEN_AT_ONCE))
