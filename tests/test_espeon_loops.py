@@ -42,7 +42,7 @@ def crafted(name, blocks):
 def test_both_implementations_compare_whole_tweaks(driver, name, blocks):
     for record, message in crafted(name, blocks):
         assert unseal(record) == message
-        answers = driver.ask((command, name, key_for(name), *record[2:]) for command in ("decrypt", "in-place"))
+        answers = driver.ask((command, name, key_for(name), *record.data) for command in ("decrypt", "in-place"))
         assert answers == [[OK, message] if message else [ERR_AUTH]] * 2
 
 
@@ -103,6 +103,6 @@ def test_the_loop_vectors_in_mpc(tmp_path, protocol, names, representation):
 @pytest.mark.parametrize("name", [NARROW, WIDE])
 def test_the_exported_circuit(name):
     records, messages = zip(*(case for case in crafted(name, 1) if len(case[0].payload) == 96), strict=True)
-    cases = [[key_for(name), *filter(None, record[2:])] for record in records]
+    cases = [[key_for(name), *filter(None, record.data)] for record in records]
     expected = [[int(bool(message)), int.from_bytes(message or b"", "little")] for message in messages]
     assert run_bristol(export(SCHEMES[name], 96), cases) == expected

@@ -28,6 +28,7 @@ __all__ = [
     "Shares",
     "UserError",
     "encrypt",
+    "encrypt_parameters",
     "iter_encrypt",
     "read_records",
     "tag",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from harness.workflows.aead import Aead
     from harness.workflows.encryption import encrypt, iter_encrypt, tag
     from harness.workflows.keys import Keys, Shares
+    from harness.workflows.parameters import encrypt_parameters
     from harness.workflows.parties import Parties
     from harness.workflows.records import Outcome, read_records, write_records
     from harness.workflows.results import Analysis, Result, Sealed
@@ -60,6 +62,7 @@ else:
         "harness.workflows.aead": "Aead",
         "harness.workflows.encryption": "encrypt iter_encrypt tag",
         "harness.workflows.keys": "Keys Shares",
+        "harness.workflows.parameters": "encrypt_parameters",
         "harness.workflows.parties": "Parties",
         "harness.workflows.records": "Outcome read_records write_records",
         "harness.workflows.results": "Analysis Result Sealed",

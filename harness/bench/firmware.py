@@ -37,7 +37,7 @@ def _check(messages: list[Record], outputs: list[tuple[bytes, bytes]], keys: dic
     ]
     if scheme.mode.serial and max(len(record.payload) for record in records) > _LONGEST_SERIAL_CHECK:
         library = HostLibrary()
-        found = [library.recover(scheme.name, keys[record.device], *record[2:]) for record in records]
+        found = [library.recover(scheme.name, keys[record.device], *record.data) for record in records]
     else:
         found = clear.check(records, keys)
     if found != [message.payload for message in messages]:

@@ -66,8 +66,8 @@ def _write_readings(point: Point, directory: Path) -> list[_Reading]:
 def _check_records(readings: Sequence[_Reading], keys: KeyFile, output: Path) -> None:
     def parse(line: str) -> Record:
         fields = json.loads(line)
-        parts = (bytes.fromhex(fields[name]) for name in ("nonce", "ad", "ciphertext", "tag"))
-        return Record(fields["device"], fields["scheme"], *parts)
+        nonce, ad, payload, tag = (bytes.fromhex(fields[name]) for name in ("nonce", "ad", "ciphertext", "tag"))
+        return Record(fields["device"], fields["scheme"], nonce, ad, payload, tag)
 
     wanted, nonces = iter(readings), set[bytes]()
     with output.open() as file:

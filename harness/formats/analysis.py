@@ -1,93 +1,141 @@
 """An analysis, as its YAML file gives it."""
 
 import json
-import re
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
-from harness.formats.config import Config, read_yaml, validate
+from harness.formats.clock import Clock, zone_named
+from harness.formats.config import optional, read_yaml, validate
+from harness.formats.expressions import Scope
+from harness.formats.grouping import Grouping, Key
 from harness.formats.layout import Packing
 from harness.formats.outputs import Output, parse_output
 from harness.formats.shipped import ANALYSES, locate
 from harness.formats.text import display_name
+from harness.support import limits
 from harness.support.names import quoted
 from harness.support.paths import FileName, as_path
-from mpc_programs.analysis.quantities import Quantity
+from mpc_programs.analysis import terms
+from mpc_programs.analysis.quantities import Plan, Quantity
 from mpc_programs.circuit.ir.packing import Indices
 from mpc_programs.pipeline.records import Batch, Record, ranks
 
 TIME_BYTES = 4  # at the start of the associated data: Unix seconds, big-endian
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
-MOST_QUANTITIES = 1024
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_GROUPINGS = "write `device`, `{window: 1h}` or `[device, {window: 1h}]`"
 
 
-class Grouping(Config):
-    device: bool = False
-    window: int | None = Field(default=None, gt=0, lt=1 << 8 * TIME_BYTES)  # seconds
-
-    @model_validator(mode="before")
-    @classmethod
-    def _short_forms(cls, written: Any) -> Any:
-        if isinstance(written, Grouping):
-            return written
-        merged: dict[str, Any] = {}
-        for part in [] if written is None else written if isinstance(written, list) else [written]:
-            if part != "device" and not isinstance(part, dict):
-                raise ValueError(_GROUPINGS)
-            merged |= {"device": True} if part == "device" else part
-        return merged
-
-    @field_validator("window", mode="before")
-    @classmethod
-    def _duration(cls, written: Any) -> int | None:
-        if written is None:
-            return None
-        found = re.fullmatch(r"([0-9]{1,12}) *([a-z]*)", str(written).strip())
-        if not found or found[2] not in _SECONDS:
-            raise ValueError("a window is a whole number of seconds, or one such as 30s, 15m, 1h or 7d")
-        return int(found[1]) * _SECONDS[found[2]]
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
 
 
 class Analysis(Packing):
-    outputs: tuple[str, ...] = Field(min_length=1, max_length=MOST_QUANTITIES)
+    derive: dict[str, str] = optional({}, max_length=limits.DERIVED_VALUES)
+    where: str | None = optional(None)
+    outputs: tuple[str, ...] = Field(min_length=1, max_length=limits.QUANTITIES)
     group_by: Grouping = Grouping()
+    timezone: str = optional("UTC")
     min_group_size: int = Field(default=1, ge=1, le=1 << 32)
+    min_devices: int | None = optional(None, ge=1, le=1 << 32)
+    max_per_device: int | None = optional(None, ge=1, le=1 << 32)
+
+    def __hash__(self) -> int:
+        return hash(self.canonical())
+
+    @field_validator("derive", mode="before")
+    @classmethod
+    def _from_pairs(cls, written: Any) -> Any:
+        if isinstance(written, list) and all(isinstance(each, dict) for each in written):
+            merged = {name: text for each in written for name, text in each.items()}
+            if len(merged) < sum(map(len, written)):
+                raise ValueError("a name appears twice")
+            return merged
+        return {} if written is None else written
+
+    @field_serializer("derive")
+    def _in_order(self, derive: dict[str, str]) -> list[dict[str, str]]:
+        """A value may use those before it, so their order must survive the sorting of keys."""
+        return [{name: text} for name, text in derive.items()]
 
     @model_validator(mode="after")
-    def _outputs_make_sense(self) -> Self:
-        if len(self.quantities) > MOST_QUANTITIES:
-            raise ValueError(f"outputs: there are more than {MOST_QUANTITIES}, counting each bin of a histogram")
+    def _makes_sense(self) -> Self:
+        with _at("timezone"):
+            zone_named(self.timezone)
+        if len(self.quantities) > limits.QUANTITIES:
+            raise ValueError(f"outputs: there are more than {limits.QUANTITIES}, counting each bin of a histogram")
+        if sum(quantity.kind == "quantile" for quantity in self.quantities) > limits.QUANTILES:
+            raise ValueError(f"outputs: there are more than {limits.QUANTILES} medians and percentiles")
+        with _at("outputs"):
+            pairs = [each for each in self.quantities if each.kind == "spread"]
+            self._scope.spend(sum(each.term.bits * each.other.bits for each in pairs if each.term != each.other))
+        self.plan  # noqa: B018 - reading it parses `where`
         return self
+
+    @cached_property
+    def _scope(self) -> Scope:
+        scope = Scope(self)
+        for name, text in self.derive.items():
+            with _at(f"derive.{quoted(name)[1:-1]}: {quoted(text)}"):
+                scope.define(name, text)
+        return scope
 
     @cached_property
     def parsed(self) -> dict[str, Output]:
         """By the outputs as written."""
-        parsed = {}
+        parsed, scope = {}, self._scope
         for text in self.outputs:
-            try:
-                parsed[text] = parse_output(text, self)
-            except ValueError as error:
-                raise ValueError(f"outputs: {quoted(text)}: {error}") from None
+            with _at(f"outputs: {quoted(text)}"):
+                parsed[text] = parse_output(text, scope)
         return parsed
 
     @cached_property
     def quantities(self) -> list[Quantity]:
         return list(dict.fromkeys(quantity for output in self.parsed.values() for quantity in output.quantities))
 
+    @cached_property
+    def plan(self) -> Plan:
+        with _at(f"where: {quoted(self.where)}"):
+            where = terms.ONE if self.where is None else self._scope.value(self.where).truth
+        where = terms.both(where, terms.both(self.message.usable, self.secrets.usable))
+        with _at("layout"):
+            self._scope.spend(0, [where])
+        return Plan(tuple(self.quantities), where, self.min_group_size, self.min_devices or 1)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock(zone_named(self.timezone))
+
     @property
     def grouped(self) -> bool:
-        return self.group_by.device or self.group_by.window is not None
+        return bool(self.group_by.names)
+
+    @cached_property
+    def reads_clock(self) -> bool:
+        return not set(terms.CLOCK.values()).isdisjoint(terms.in_order(self.plan.terms))
 
     @property
     def needs_time(self) -> bool:
-        return self.group_by.window is not None
+        return self.group_by.needs_time or self.reads_clock or self.plan.has("increase")
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.group_by.device:
+            lost = "each group has one device, so `min_devices` above 1 withholds every group"
+            return [lost] if self.plan.min_devices > 1 else []
+        open_to = (
+            "this analysis has no `min_devices`, so a group may hold one device's readings alone, or with those of a "
+            "device that works with the owner; set it, to 1 if you accept that"
+        )
+        return [] if self.min_devices else [open_to]
 
     def canonical(self) -> bytes:
         """JSON that is the same however the file was laid out, and that validates to an equal analysis."""
@@ -95,42 +143,49 @@ class Analysis(Packing):
 
     def check(self, record: Record) -> None:
         super().check(record)
-        if self.needs_time and len(record.ad) < TIME_BYTES:
-            raise ValueError(f"windows need a time in the first {TIME_BYTES} bytes of the associated data")
+        if self.needs_time and self.time == "received" and record.time is None:
+            raise ValueError("the analysis says `time: received`, so records need a `time` field")
+        if self.needs_time and self.time == "ad" and len(record.ad) < TIME_BYTES:
+            raise ValueError(
+                f"records of this analysis need a time in the first {TIME_BYTES} bytes of the associated data"
+            )
 
-    def group_of(self, record: Record) -> tuple[str, int]:
-        """The device and the start of the window, as far as they matter."""
-        window = self.group_by.window
-        start = int.from_bytes(record.ad[:TIME_BYTES], "big") // window * window if window else 0
-        return record.device if self.group_by.device else "", start
+    def times_of(self, batch: Batch) -> Indices:
+        """Unix seconds, or 0 for a record without a time."""
+        zeros = np.zeros(len(batch), np.int64)
+        if self.time == "received":
+            return np.array([time or 0 for time in batch.times], np.int64) if batch.times else zeros
+        times = batch.ad.rows(np.arange(len(batch)), zeros, TIME_BYTES).view(f">u{TIME_BYTES}")[:, 0]
+        return np.where(batch.ad.lengths < TIME_BYTES, zeros, times)
 
-    def groups_of(self, batch: Batch) -> tuple[list[tuple[str, int]], Indices]:
+    def group_of(self, record: Record) -> Key:
+        time = record.time or 0 if self.time == "received" else int.from_bytes(record.ad[:TIME_BYTES], "big")
+        columns = self.group_by.of_times(np.array([time], np.int64), self.clock)
+        return record.device if self.group_by.device else "", *(int(column[0]) for column in columns)
+
+    def groups_of(self, batch: Batch) -> tuple[list[Key], Indices]:
         """Each `group_of` that occurs, sorted, and the place of each record's among them."""
-        zeros, window = np.zeros(len(batch), np.int64), self.group_by.window
-        times = batch.ad.rows(np.arange(len(batch)), zeros, TIME_BYTES).view(f">u{TIME_BYTES}")[:, 0].astype(np.int64)
-        names, devices = batch.device_numbers if self.group_by.device else ([""], zeros)
-        in_sorted = np.argsort(sorted(range(len(names)), key=names.__getitem__))
-        places = ranks([in_sorted[devices], times // window if window else zeros])
-        return [self.group_of(batch[at]) for at in np.unique(places, return_index=True)[1].tolist()], places
+        names, devices = batch.device_numbers if self.group_by.device else ([""], np.zeros(len(batch), np.int64))
+        columns = self.group_by.of_times(self.times_of(batch), self.clock)
+        places = ranks([np.argsort(sorted(range(len(names)), key=names.__getitem__))[devices], *columns])
+        first = np.unique(places, return_index=True)[1]
+        rows = np.column_stack([devices, *columns])[first].tolist()
+        return [(names[device], *rest) for device, *rest in rows], places
 
-    def label(self, device: str, start: int) -> str:
-        """The key of a group in an opened result."""
-        if not self.group_by.window:
-            return device
-        time = datetime.fromtimestamp(start, UTC).strftime(TIME_FORMAT)
-        return f"{device} {time}" if device else time
+    def label(self, device: str, *times: int) -> str:
+        """The name of a group in an opened result, from its key."""
+        return self.group_by.label((device, *times), self.clock)
 
-    def parts_of(self, label: str) -> dict[str, str | datetime]:
-        """The `device` and the start of the `window` in a label, as far as it has them."""
-        device, _, time = label.rpartition(" ") if self.group_by.window else (label, "", "")
-        parts: dict[str, str | datetime] = {"device": device} if self.group_by.device else {}
-        return parts | ({"window": datetime.fromisoformat(time)} if time else {})
+    def parts_of(self, label: str) -> dict[str, str | datetime | int]:
+        return self.group_by.parts_of(label, self.clock)
 
 
 def load_layout(source: Packing | FileName) -> Packing:
-    """From an analysis, or from a file that has only its `layout`."""
+    """From an analysis, or from a file that only says where the inputs are."""
     if isinstance(source, Packing):
         return source
     data = read_yaml(path := locate(as_path(source), ANALYSES))
-    alone = isinstance(data, dict) and list(data) == ["layout"]
+    alone = isinstance(data, dict) and data.keys() <= {
+        field.alias or name for name, field in Packing.model_fields.items()
+    }
     return validate(data, Packing if alone else Analysis, display_name(path))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from harness.formats.text import display_name, open_text
 from harness.support import limits
@@ -17,6 +17,11 @@ class Config(BaseModel):
     """The base of all configuration models. A misspelt key is an error, never a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def optional(default: Any, **constraints: Any) -> Any:
+    """A field that is written out only if it is used, so that adding it changes no digest of an earlier file."""
+    return Field(default, exclude_if=lambda value: value == default, **constraints)
 
 
 Model = TypeVar("Model", bound=BaseModel)

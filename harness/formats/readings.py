@@ -200,7 +200,7 @@ class _Table:
             return ValueError(f"there is no column {name}{remedy}; {self._sheet.header_place} has {found}")
 
         self._fields = {}
-        for name in self._analysis.columns:
+        for name in (each.name for each in self._analysis.fields):
             if (position := claim(column_key(name))) is None:
                 raise missing(name)
             self._fields[name] = position
@@ -295,8 +295,10 @@ class _Table:
         }
         misnamed: _Faults = {}
         unfit: _Faults = {}
-        fields = zip(piece.fields, self._analysis.layout, strict=True)
-        messages = np.hstack([self._numbers(column, field, unread, unfit) for column, field in fields])
+        fields = zip(piece.fields, self._analysis.fields, strict=True)
+        messages = self._analysis.message.assembled(
+            [self._numbers(column, field, unread, unfit) for column, field in fields]
+        )
         devices = self._devices(piece, unread, misnamed)
         times = self._times(piece, unread) if self._time else None
         rejected, faults = [], unfit | misnamed | unread

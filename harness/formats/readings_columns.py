@@ -95,7 +95,7 @@ def pack_numbers(
     column: Column, field: Field, mark_for: Callable[[str], cells.Mark | None]
 ) -> tuple[ByteMatrix, Indices]:
     """The cells packed, and the positions of those that are left to `parse_number` and `Field.pack`."""
-    packed, done = np.zeros((len(column), field.column.bits // 8), np.uint8), np.zeros(len(column), np.bool_)
+    packed, done = np.zeros((len(column), field.size), np.uint8), np.zeros(len(column), np.bool_)
     for shape in column.shapes():
         digits = [character for character in shape.example if character.isalnum()]
         if len(digits) > _MOST_DIGITS or not all("0" <= digit <= "9" for digit in digits):

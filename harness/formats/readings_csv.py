@@ -90,7 +90,7 @@ def _pieces(text: str, delimiter: str, header: list[str], header_line: int) -> I
 
 
 def _sheet(text: str, analysis: Packing) -> Sheet:
-    wanted = {column_key(field.name) for field in analysis.layout}
+    wanted = {column_key(field.name) for field in analysis.fields}
     candidates = []
     for delimiter in ",;\t|":
         try:

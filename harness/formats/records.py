@@ -3,9 +3,10 @@
 from binascii import a2b_hex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from itertools import chain, repeat
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -25,6 +26,7 @@ from mpc_programs.schemes import SCHEMES
 WRONG_TAG = "the tag is wrong"
 
 _FEW_ENTRIES = 16
+_Zoned = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
 class _Message(msgspec.Struct):
@@ -39,6 +41,7 @@ class _Encrypted(msgspec.Struct, kw_only=True):
     ad: Hex = Hex()
     payload: Hex = msgspec.field(name="ciphertext")
     tag: Hex
+    time: object = None
 
 
 class _Tagged(_Encrypted, kw_only=True):
@@ -69,6 +72,18 @@ def _check_lengths(record: Record) -> None:
     check_mpc_size(scheme, len(record.ad) + len(record.payload))
 
 
+def _time(written: object) -> int | None:
+    """Unix seconds or milliseconds, or RFC 3339. Anything else is None, which only `time: received` minds."""
+    try:
+        value: float | datetime = msgspec.convert(
+            written, float if isinstance(written, int | float) else _Zoned, strict=False
+        )
+    except msgspec.ValidationError:
+        return None
+    seconds = value.timestamp() if isinstance(value, datetime) else value / 1000 if value >= 1e11 else value
+    return int(seconds) if 0 <= seconds < 1 << 32 else None
+
+
 def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aead") -> Record:
     """A record for the parties, of the kind "aead" or "mac". Raises ValueError with the reason for a bad one."""
     device = device_field(fields)
@@ -76,7 +91,9 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
     line = convert(fields, _Encrypted if kind == "aead" else _Tagged)
     if line.scheme != scheme.name:
         raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(line.scheme)}")
-    _check_lengths(record := Record(device, scheme.name, *map(bytes, (line.nonce, line.ad, line.payload, line.tag))))
+    nonce, ad, payload, tag = map(bytes, (line.nonce, line.ad, line.payload, line.tag))
+    time = None if line.time is None else _time(line.time)
+    _check_lengths(record := Record(device, scheme.name, nonce, ad, payload, tag, time))
     return record
 
 
@@ -132,7 +149,10 @@ class _RecordReader:
         if schemes != list(map(dict.get, rows, repeat("scheme"))):
             raise ValueError
         data = [_hex_column(rows, *field) for field in [("nonce", ""), ("ad", ""), (self._payload,), ("tag",)]]
-        return Lines(np.ones(len(rows), np.bool_), np.array(numbers, np.int64), Batch(devices, schemes, *data), [])
+        batch, times = Batch(devices, schemes, *data), list(map(dict.get, rows, repeat("time")))
+        if times.count(None) < len(times):
+            batch = batch.received_at(list(map(_time, times)))
+        return Lines(np.ones(len(rows), np.bool_), np.array(numbers, np.int64), batch, [])
 
     def read(self, entries: Sequence[Entry]) -> list[Lines]:
         if len(entries) <= _FEW_ENTRIES:
@@ -157,7 +177,9 @@ def message_lines(entries: Iterable[Entry], origin: Origin, holders: Mapping[str
 
 
 def record_fields(record: Record) -> Fields:
-    fields = {"device": record.device, "scheme": record.scheme, "nonce": record.nonce.hex()}
+    fields: Fields = {"device": record.device, "scheme": record.scheme, "nonce": record.nonce.hex()}
     if SCHEMES[record.scheme].kind == "aead":
-        return fields | {"ad": record.ad.hex(), "ciphertext": record.payload.hex(), "tag": record.tag.hex()}
-    return fields | {"message": record.payload.hex(), "tag": record.tag.hex()}
+        fields |= {"ad": record.ad.hex(), "ciphertext": record.payload.hex()}
+    else:
+        fields["message"] = record.payload.hex()
+    return fields | {"tag": record.tag.hex()} | ({} if record.time is None else {"time": record.time})

@@ -6,7 +6,8 @@ The associated data of a part is a hash of the whole header, the part's position
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,10 +47,13 @@ class Header:
     groups: list[str]  # those with a well-formed record, whether it counted or not
     levels: int  # no group has more than 2^levels records
     nonce: bytes
+    parameters: str | None = None  # SHA-256 of their record
 
     def fields(self) -> Fields:
-        return {"format": FORMAT, "version": VERSION} | asdict(self) | {"nonce": self.nonce.hex()}
+        used = {name: value for name in self.__match_args__ if (value := getattr(self, name)) is not None}
+        return {"format": FORMAT, "version": VERSION} | used | {"nonce": self.nonce.hex()}
 
+    @cached_property
     def digest(self) -> bytes:
         return hashlib.sha256(json.dumps(self.fields(), sort_keys=True).encode()).digest()
 
@@ -57,13 +61,12 @@ class Header:
     def most_parts(self) -> int:
         return 1 << 8 * (len(self.nonce) - COUNTER_BYTES)
 
-    def nonces(self, count: int) -> list[bytes]:
+    def nonces(self, parts: range) -> list[bytes]:
         first = int.from_bytes(self.nonce, "big")
-        return [(first ^ part).to_bytes(len(self.nonce), "big") for part in range(count)]
+        return [(first ^ part).to_bytes(len(self.nonce), "big") for part in parts]
 
-    def ads(self, count: int) -> list[bytes]:
-        digest = self.digest()
-        return [hashlib.sha256(b"%s %d of %d" % (digest, part, count)).digest() for part in range(count)]
+    def ads(self, parts: range, count: int) -> list[bytes]:
+        return [hashlib.sha256(b"%s %d of %d" % (self.digest, part, count)).digest() for part in parts]
 
     def dumps(self, parts: bytes) -> bytes:
         return json.dumps(self.fields() | {"ciphertext": parts.hex()}).encode() + b"\n"
@@ -120,6 +123,7 @@ class _Stored(msgspec.Struct):
     levels: int
     nonce: Hex
     ciphertext: Hex
+    parameters: str | None = None
 
 
 def _parse(data: bytes) -> tuple[Header, bytes]:
@@ -143,9 +147,16 @@ def _parse(data: bytes) -> tuple[Header, bytes]:
     try:
         line = convert(fields, _Stored)
         header = Header(
-            line.owner, line.scheme, line.analysis, line.batch.hex(), line.groups, line.levels, bytes(line.nonce)
+            line.owner,
+            line.scheme,
+            line.analysis,
+            line.batch.hex(),
+            line.groups,
+            line.levels,
+            bytes(line.nonce),
+            line.parameters,
         )
-        header.digest()
+        header.digest  # noqa: B018 - a header that cannot be hashed was altered
         return header, bytes(line.ciphertext)
     except ValueError as error:
         raise Tampered(str(error)) from None
@@ -172,7 +183,7 @@ def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
     parts = (ciphertext[start : start + size] for start in range(0, len(ciphertext), size))
     records = [
         Record(holder.device, scheme.name, nonce, ad, part[:PART_BYTES], part[PART_BYTES:])
-        for nonce, ad, part in zip(header.nonces(count), header.ads(count), parts, strict=True)
+        for nonce, ad, part in zip(header.nonces(range(count)), header.ads(range(count), count), parts, strict=True)
     ]
     messages = clear.check(records, keys.keys)
     if None in messages:

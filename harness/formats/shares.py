@@ -17,6 +17,7 @@ from harness.support import limits
 from harness.support.errors import UserError
 from harness.support.names import quoted
 from harness.support.secret_files import replacing
+from mpc_programs.analysis import partials
 from mpc_programs.circuit import Bits, Strings
 from mpc_programs.circuit.ir.packing import ByteMatrix, Planes
 from mpc_programs.pipeline import keycheck
@@ -33,6 +34,7 @@ class Sharing:
     identifier: str
     parties: int
     holders: dict[str, Holder] = field(default_factory=dict)
+    carries: bool = False  # whether it has a key for partial aggregates, which release 0.1.0 did not deal
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class ShareFile:
 
     def dumps(self) -> str:
         header = {"format": FORMAT, "version": VERSION, "sharing": self.sharing.identifier}
-        lines = [header | {"party": self.party, "parties": self.sharing.parties}]
+        carry = {"carry": self.shares[partials.HOLDER].hex()} if self.sharing.carries else {}
+        lines = [header | {"party": self.party, "parties": self.sharing.parties} | carry]
         lines += (holder.fields() | {"share": self.shares[name].hex()} for name, holder in self.sharing.holders.items())
         return "".join(map(dump, lines))
 
@@ -67,16 +70,20 @@ def _random(lanes: int, size: int) -> ByteMatrix:
 
 
 def deal(keys: KeyFile, parties: int) -> list[ShareFile]:
-    """A fresh sharing. Any parties - 1 of its files are independent of the keys."""
+    """A fresh sharing. Any parties - 1 of its files are independent of the keys.
+
+    It includes a key for partial aggregates, which is made here and kept nowhere else.
+    """
     if not 2 <= parties <= limits.PARTIES:
         raise UserError(f"keys are shared among 2 to {limits.PARTIES} parties, not {parties}")
-    sharing = Sharing(secrets.token_hex(16), parties, dict(keys.holders))
+    sharing = Sharing(secrets.token_hex(16), parties, dict(keys.holders), carries=True)
     files = [ShareFile(sharing, party) for party in range(parties)]
-    alike = defaultdict(list)
+    whole = keys.keys | {partials.HOLDER: secrets.token_bytes(partials.SCHEME.key_bytes)}
+    alike = defaultdict(list, {(partials.SCHEME.name, partials.ROLE): [partials.HOLDER]})
     for holder in keys.holders.values():
         alike[holder.scheme, holder.role].append(holder.device)
     for (scheme, role), devices in alike.items():
-        key = Strings([keys.keys[device] for device in devices]).head(SCHEMES[scheme].key_bytes)
+        key = Strings([whole[device] for device in devices]).head(SCHEMES[scheme].key_bytes)
         x = Bits.from_bytes(_random(len(devices), keycheck.ELEMENT_BYTES))
         rest = keycheck.encode(key, x, keycheck.context(devices, scheme, role)).to_bytes()
         for file in files:
@@ -104,6 +111,12 @@ class _Header(msgspec.Struct):
     parties: Annotated[int, msgspec.Meta(ge=2, le=limits.PARTIES)]
 
 
+def _share(fields: Fields, name: str, scheme: str) -> bytes:
+    if len(share := hex_field(fields, name)) != (size := SCHEMES[scheme].key_bytes + keycheck.CODE_BYTES):
+        raise ValueError(f"a share for {scheme} has {size} bytes, not {len(share)}")
+    return share
+
+
 def _parse_header(fields: Fields) -> ShareFile:
     if fields.get("format") != FORMAT:
         raise ValueError("not a file of key shares; make those with `transcipher share`")
@@ -112,7 +125,8 @@ def _parse_header(fields: Fields) -> ShareFile:
     header = convert(fields, _Header)
     if header.party >= header.parties:
         raise ValueError("`party` must be below `parties`")
-    return ShareFile(Sharing(header.sharing, header.parties), header.party)
+    carry = {partials.HOLDER: _share(fields, "carry", partials.SCHEME.name)} if "carry" in fields else {}
+    return ShareFile(Sharing(header.sharing, header.parties, carries=bool(carry)), header.party, carry)
 
 
 def read_shares(path: Path) -> ShareFile:
@@ -122,9 +136,8 @@ def read_shares(path: Path) -> ShareFile:
         if not found:
             found.append(_parse_header(fields))
             return
-        holder, share = Holder.parse(fields), hex_field(fields, "share")
-        if len(share) != (size := SCHEMES[holder.scheme].key_bytes + keycheck.CODE_BYTES):
-            raise ValueError(f"a share for {holder.scheme} has {size} bytes, not {len(share)}")
+        holder = Holder.parse(fields)
+        share = _share(fields, "share", holder.scheme)
         if holder.device in found[0].shares:
             raise ValueError(f"device {quoted(holder.device)} is listed twice")
         found[0].sharing.holders[holder.device] = holder

@@ -57,5 +57,6 @@ def dump_records(batch: Batch, more: Mapping[str, Column | Only] = {}) -> str:
         "ciphertext": Only(encrypted, batch.payload),
         "message": Only([not each for each in encrypted], batch.payload),
         "tag": batch.tag,
+        "time": Only([time is not None for time in batch.times or ()], batch.times),
     }
     return "".join(json_lines(len(batch), {**fields, **more}))

@@ -21,6 +21,7 @@ from harness.service.entries import Batch
 from harness.support.children import Child, Ended, close_all
 from harness.support.errors import PeerGone
 from harness.workflows.computation import Computation, Finished
+from harness.workflows.sealing import Order, SealingNonce
 
 T = TypeVar("T")
 
@@ -47,7 +48,9 @@ def _prepare(worker: Worker, number: int, digest: bytes, bodies: Sequence[bytes]
     config, sharing = setting.config, setting.shares.sharing
     protocol, owner = protocol_named(config.protocol), sharing.holders[config.owner]
     records = [parse_record(json.loads(body), sharing.holders) for body in bodies]
-    computation = Computation(records, worker.state["analysis"], owner, number, protocol.target(), nonce_salt=digest)
+    computation = Computation(
+        records, Order(worker.state["analysis"], owner, SealingNonce(number, digest)), protocol.target()
+    )
     executable = engine_for(protocol).compile(computation.program, sharing.parties, alone=True)
     job = Job(executable, computation.inputs, computation.context + digest, config.timeouts.engine)
     worker.state["prepared"] = computation, job

@@ -40,6 +40,8 @@ class Terms:
         self.protocol = protocol_named(config.protocol)
         self.engine = engine_for(self.protocol)
         self.analysis = load_config(config.analysis, Analysis)
+        if self.analysis.parameters:
+            raise UserError(f"{config.analysis} has `parameters`, which only `analyze` and `run` take")
         self.smallest_group = self.analysis.min_group_size
         self.shares = shares = read_shares(config.shares)
         self.party, self._holders, parties = shares.party, shares.sharing.holders, shares.sharing.parties
@@ -103,7 +105,7 @@ class Terms:
             if device_field(fields) not in self._holders:
                 kind = "unknown_device"
             record = parse_record(fields, self._holders)
-            kind = "misfit"
+            kind, record = "misfit", record if self.analysis.time == "received" else record._replace(time=None)
             self.analysis.check(record)
             kind, body = "oversized", json.dumps(record_fields(record), separators=(",", ":")).encode()
             if len(body) > limits.record_bytes:

@@ -62,14 +62,14 @@ def _with_nonces(chunk: _Chunk, key_file: Path | None) -> Lines:
 
 def _on_device(device: Device, lines: Lines, keys: KeyFile) -> Protected:
     records, outputs, reasons = list(lines.batch), [], {}
-    for position, (name, scheme, nonce, ad, message, _) in enumerate(lines.batch):
+    for position, (name, scheme, nonce, ad, message, *_) in enumerate(lines.batch):
         try:
             outputs.append(output := device.protect(scheme, keys.keys[name], nonce, ad, message))
         except UserError as error:
             reasons[position] = str(error)
             continue
         payload = output.ciphertext if SCHEMES[scheme].kind == "aead" else message
-        records[position] = Record(name, scheme, nonce, ad, payload, output.tag)
+        records[position] = records[position]._replace(payload=payload, tag=output.tag)
     figures = {"cycles": [each.cycles for each in outputs], "setup_cycles": [each.setup_cycles for each in outputs]}
     counted = any(output.cycles is not None for output in outputs)
     return Protected(replace(lines, batch=Batch.of(records)).refusing(reasons), figures if counted else {})

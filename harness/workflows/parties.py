@@ -23,6 +23,7 @@ from harness.workflows.records import Outcome, Outcomes, Progress, Source, lines
 from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization, Representation
 from mpc_programs.pipeline.decryption import Release
+from mpc_programs.pipeline.records import Record
 
 # What only analyses need is imported by their methods, so that `decrypt` starts sooner.
 if TYPE_CHECKING:
@@ -189,35 +190,32 @@ class Parties:
         analysis: "Analysis | FileName",
         owner: str,
         *,
+        parameters: "Record | FileName | None" = None,
         any_size: bool = False,
         progress: Progress | None = None,
     ) -> "Sealed":
         """Computes the analysis over the valid records, reveals none of them, and seals the result for the owner.
 
-        The records must fit one run. `any_size` lifts that limit, for parties that have the memory.
+        `parameters` is what `encrypt_parameters` gave, or a file with it. The records go through in as many runs as
+        the protocol's memory needs. With `any_size` it is one run, for parties that have the memory.
         """
         from harness.formats.analysis import Analysis
         from harness.workflows import results
-        from harness.workflows.analysis import analyse, one_run, owner_named, reserve_nonce
+        from harness.workflows.analysis import analyse
+        from harness.workflows.parameters import load_parameters
+        from harness.workflows.runner import Runner
+        from harness.workflows.sealing import Order, owner_named, reserve_nonce
 
         if not isinstance(analysis, Analysis):
             analysis = results.Analysis.load(analysis)
         stats, cluster = self._begin(), self._cluster
         holder = owner_named(cluster.sharing, str(owner))
-        lines = one_run(cluster, self._lines(records), analysis, any_size=any_size)
-        finished = analyse(
-            cluster,
-            lines.batch,
-            analysis,
-            holder,
-            reserve_nonce(self._directory),
-            stats,
-            optimize=self._target.optimize,
-            any_size=any_size,
-            measure_phases=self._measure,
-            advance=progress or _unheard,
-        )
-        return results.Sealed(finished.sealed, outcomes_of(lines, finished.valid, counted=finished.counted))
+        order = Order(analysis, holder, reserve_nonce(self._directory), load_parameters(parameters, analysis, holder))
+        for warning in analysis.warnings:
+            warnings.warn(warning, Caution, 3)
+        target = cluster.protocol.target(optimize=self._target.optimize)
+        runner = Runner(cluster, target, stats, self._measure, progress or _unheard)
+        return results.Sealed(*analyse(runner, self._lines(records), order, any_size=any_size))
 
     @as_errors()
     def run(

@@ -72,12 +72,14 @@ def run_program(
     """The verdicts of one or more records, and what the program printed at party 0, if all parties' checks passed."""
     protocol = cluster.protocol
     check_arithmetic(protocol)
-    decryption, inputs, readout = build_handover(records, packing.message_bytes, protocol.target())
+    fields, usable = packing.message.values, packing.message.usable
+    terms = [field.term for field in fields.values()]
+    decryption, inputs, readout = build_handover(records, packing.message_bytes, terms, usable, protocol.target())
     if not any_size:
         check_fit(cluster, decryption, len(records))
     request = Request(
         layout_of(protocol, decryption, cluster.sharing.parties, decryption.lane_counts, has_own_program=True),
-        {field.name: (packing.columns[field.name], field.step) for field in packing.layout},
+        fields,
         [record.device for record in records],
         [record.ad for record in records],
         program.source,

@@ -1,7 +1,7 @@
 """An analysis, and its result before and after the owner opens it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
@@ -14,7 +14,7 @@ from harness.support.errors import UserError, as_errors
 from harness.support.paths import FileName, as_path
 from harness.support.secret_files import replacing
 from harness.workflows.keys import Keys, whole_keys
-from harness.workflows.records import Outcomes, data_frame
+from harness.workflows.records import Outcome, Outcomes, data_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,19 +53,39 @@ class Result(Opened):
         return self.result
 
     def to_pandas(self) -> "DataFrame":
-        """A row for each group that was not withheld, indexed by `device` and `window`, and a column per output."""
-        index = [name for name in ("device", "window") if getattr(self.analysis.group_by, name)]
+        """A row for each group that was not withheld, indexed by what `group_by` names, and a column per output."""
+        index = self.analysis.group_by.names
         rows = (self.analysis.parts_of(label) | values for label, values in self.groups.items())
         frame = data_frame(rows, [*index, *self.analysis.parsed])
         return frame.set_index(index) if index else frame
 
 
-@dataclass(frozen=True)
 class Sealed:
-    """A result that only its owner's key opens. `outcomes` says which records counted; it is not saved."""
+    """A result that only its owner's key opens."""
 
-    data: bytes = field(repr=False)
-    outcomes: Outcomes = field(default_factory=Outcomes, compare=False)
+    def __init__(self, data: bytes, outcomes: Iterable[Outcome] = ()) -> None:
+        self.data, self._outcomes = data, outcomes
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sealed) and self.data == other.data
+
+    def __hash__(self) -> int:
+        return hash(self.data)
+
+    def __repr__(self) -> str:
+        return f"<Sealed: {len(self.data):,} bytes>"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes, Outcomes]]:
+        return type(self), (self.data, self.outcomes)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        """Which records counted. It is not saved."""
+        return Outcomes(self._outcomes)
+
+    def iter_outcomes(self) -> Iterator[Outcome]:
+        """Like `outcomes`, but those of a large input are read one at a time."""
+        return iter(self._outcomes)
 
     @classmethod
     @as_errors()

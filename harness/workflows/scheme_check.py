@@ -56,9 +56,10 @@ class _Checker:
             raise UserError(f"{scheme.name} accepts none of the lengths that are checked, up to {lengths[-1]} bytes")
 
     def _messages(self, fill: Callable[[int], bytes] | None = None) -> list[Record]:
+        drawn = (map(fill or self._draw.randbytes, shape) for shape in self._shapes)
         return [
-            Record(_DEVICES[number % 2], self._scheme.name, *map(fill or self._draw.randbytes, shape))
-            for number, shape in enumerate(self._shapes)
+            Record(_DEVICES[number % 2], self._scheme.name, nonce, ad, message)
+            for number, (nonce, ad, message) in enumerate(drawn)
         ]
 
     def _protect(self, messages: Sequence[Record]) -> list[Record]:
@@ -69,7 +70,7 @@ class _Checker:
         sound = []
         for record in records:
             with suppress(ValueError):
-                self._scheme.check_record(*record[2:])
+                self._scheme.check_record(*record.data)
                 sound.append(record)
         opened = dict(zip(sound, clear.check(sound, self._keys.file.keys), strict=True))
         return [opened.get(record) for record in records]

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 
+from mpc_programs.analysis.evaluation import Values
 from mpc_programs.analysis.readings import gather
+from mpc_programs.analysis.terms import Source, Term
 from mpc_programs.circuit import Bits, Circuit, Inputs, Program, Target
 from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.pipeline.decryption import KEYS, ONLINE, Readout, check_groups, input_device_keys, publish_verdicts
 from mpc_programs.pipeline.programs import program_for
 from mpc_programs.pipeline.records import Record, grouped
 
-VALID, COUNTED, MESSAGE = range(3)  # rows of what is handed over; the message goes on from there
+VALID, COUNTED, VALUES = range(3)  # rows of what is handed over; the values go on from there, one after the other
 
 
-def build_handover(records: Sequence[Record], message_bytes: int, target: Target) -> tuple[Program, Inputs, Readout]:
-    """Its one KEEP holds verdicts and messages, which stay in the protocol's own, authenticated shares."""
+def build_handover(
+    records: Sequence[Record], message_bytes: int, fields: Sequence[Term], usable: Term, target: Target
+) -> tuple[Program, Inputs, Readout]:
+    """Its one KEEP holds verdicts and values, which stay in the protocol's own, authenticated shares."""
     groups = list(grouped(records))
 
     def define(circuit: Circuit) -> Readout:
@@ -23,7 +27,9 @@ def build_handover(records: Sequence[Record], message_bytes: int, target: Target
         checked = check_groups(groups, keys)
         publish_verdicts(circuit, checked)
         readings = gather(records, checked, message_bytes)
-        kept = Bits.join([readings.valid, readings.counted, readings.messages.where(readings.counted)])
+        values = Values({Source.MESSAGE: readings.messages})
+        counted = values[usable].where(readings.counted)
+        kept = Bits.join([readings.valid, counted, Bits.join(values[term] for term in fields).where(counted)])
         circuit.add_effect(Code.KEEP, "readings", circuit.lift(kept.wires(circuit), kept.lanes), kept.lanes)
         return Readout(checked)
 

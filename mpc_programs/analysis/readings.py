@@ -7,8 +7,10 @@ from operator import xor
 
 import numpy as np
 
+from mpc_programs.analysis.quantities import levels_for
 from mpc_programs.circuit import Bits
-from mpc_programs.circuit.ir.packing import NO_LANE
+from mpc_programs.circuit.gadgets.arithmetic import Heap, greater
+from mpc_programs.circuit.ir.packing import NO_LANE, Indices
 from mpc_programs.pipeline.decryption import Checked
 from mpc_programs.pipeline.records import Batch, Record
 
@@ -42,6 +44,23 @@ def first_valid_bits(records: Sequence[Record], valid: Bits) -> Bits:
         earlier |= earlier.take(previous)
         previous, reach = np.where(previous >= 0, previous[previous], NO_LANE), 2 * reach
     return valid & ~earlier
+
+
+def earliest(counted: Bits, cell: Indices, times: Indices, allowance: Indices) -> Bits:
+    """Of each cell's counted records, as many as its allowance, by time and then by position.
+
+    Only the records of a cell that has too many take gates: a running count, by pointer jumping.
+    """
+    sizes, order = np.bincount(cell), np.lexsort([times, cell])
+    order = order[(sizes > allowance)[cell[order]]]
+    if not len(order):
+        return counted
+    lanes, levels = np.arange(len(order)), levels_for(int(sizes.max()))
+    before, running = lanes - np.searchsorted(cell[order], cell[order]), Heap.of(counted.take(order))
+    for level in range(levels):
+        running = (running + running.take(np.where(before >> level, lanes - (1 << level), NO_LANE))).lowered(3)
+    most = Bits.little_endian(allowance[cell[order]], 4).fit(levels + 1)
+    return counted & ~greater(running.totals([levels + 1])[0], most).fold(order, len(cell))
 
 
 def gather(records: Sequence[Record], checked: Sequence[Checked], size: int) -> Readings:

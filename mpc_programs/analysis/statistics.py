@@ -1,100 +1,133 @@
-"""Quantities by group. Records merge in pairs, so depth grows with the logarithm of the largest group.
+"""From records to running totals, and from those to the slots of a result.
 
-Who merges with whom is a run-time index list. The gates depend on the quantities and the number of levels.
+Running totals are unsigned, and zero for no records. They are taken of each value's distance from the lowest that its
+bits can hold or, for a minimum, from the highest. A cell is a group or, if the plan is `by_device`, one device's
+records in a group.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 
-from mpc_programs.analysis.quantities import COUNT, Column, Quantity, slot_bytes
-from mpc_programs.analysis.readings import Readings
+from mpc_programs.analysis.evaluation import Values
+from mpc_programs.analysis.quantities import COUNT, DEVICES, TIME_BITS, Plan, Quantity, slot_bytes
+from mpc_programs.analysis.terms import Term
+from mpc_programs.analysis.tree import Tree
 from mpc_programs.circuit import Bits
-from mpc_programs.circuit.gadgets.arithmetic import Heap, at_least, maximum
-from mpc_programs.circuit.ir.packing import NO_LANE, Indices
+from mpc_programs.circuit.gadgets.arithmetic import Heap, Signed, at_least, maximum
+from mpc_programs.circuit.gadgets.logic import all_set
+from mpc_programs.circuit.ir.packing import Indices
+
+Totals: TypeAlias = dict[Quantity, Bits]
 
 
-class Tree:
-    """For the group of each record, numbered from 0 without gaps: the two lanes that each lane of a level merges."""
-
-    def __init__(self, group: Indices) -> None:
-        self.levels: list[tuple[Indices, Indices]] = []
-        lanes = np.argsort(group, kind="stable")
-        group = group[lanes]
-        while not self.levels or len(group) > group[-1] + 1:  # the first level also sorts
-            first = np.flatnonzero((np.arange(len(group)) - np.searchsorted(group, group)) % 2 == 0)
-            has_partner = np.append(group, NO_LANE)[first + 1] == group[first]
-            self.levels.append((lanes[first], np.where(has_partner, np.append(lanes, 0)[first + 1], NO_LANE)))
-            group, lanes = group[first], np.arange(len(first))
-
-    def sums(self, heap: Heap) -> Heap:
-        heap = heap.lowered(3)
-        for left, right in self.levels:
-            heap = (heap.take(left) + heap.take(right)).carried().carried()
-        return heap
-
-    def maxima(self, values: Bits) -> Bits:
-        for left, right in self.levels:
-            values = maximum(values.take(left), values.take(right))
-        return values
+def _flip_sign(value: Bits, term: Term) -> Bits:
+    """Between two's complement and the distance."""
+    return Bits.join([value[:-1], ~value[-1]]) if term.signed else value
 
 
-def _flip_sign(value: Bits, column: Column) -> Bits:
-    """Between two's complement and the distance from the column's lowest value, which is unsigned."""
-    return Bits.join([value[:-1], ~value[-1]]) if column.signed else value
-
-
-def _finish(
-    quantities: Sequence[Quantity], sums: dict[Quantity, Bits], squares: dict[Quantity, Bits], levels: int
-) -> dict[Quantity, Bits]:
-    """Signed sums and spreads, from sums of distances. Those would tell the owner the count or the mean."""
-    count, heaps = sums[COUNT], {}
-    for quantity in quantities:
-        column, width = quantity.column, quantity.width(levels)
-        if quantity.kind == "spread":
-            squared = Heap.square(sums[Quantity("sum", column)])
-            heaps[quantity] = Heap.product(count, squares[quantity]) + squared.negated(width)
-        elif quantity.kind == "sum" and column.signed:
-            heaps[quantity] = Heap.of(sums[quantity]) + Heap.of(count, column.bits - 1).negated(width)
+def _added_up(heaps: Mapping[Quantity, Heap], levels: int, tree: Tree | None = None) -> Totals:
     if not heaps:
         return {}
-    totals = Heap.side_by_side(list(heaps.values())).totals([quantity.width(levels) for quantity in heaps])
+    heap = Heap.side_by_side(list(heaps.values()))
+    totals = (tree.sums(heap) if tree else heap).totals([quantity.width(levels) for quantity in heaps])
     return dict(zip(heaps, totals, strict=True))
 
 
-def summarise(readings: Readings, tree: Tree, quantities: Sequence[Quantity], minimum: int) -> Bits:
-    """One lane per group, holding its slot. That is zero unless at least `minimum` of its records count."""
-    counted, levels = readings.counted, len(tree.levels)
+def of_records(plan: Plan, values: Values, counted: Bits, times: Indices, cell: Indices, group: Indices) -> Totals:
+    """A lane for each cell, from the time, the cell and the group of each record. A quantile is the whole group's."""
+    tree, selected = Tree(cell), values[plan.where].where(counted)
 
     @cache
-    def distance(column: Column) -> Bits:
-        """Zero, which changes no sum and no maximum, for a record that does not count."""
-        return _flip_sign(readings.messages[column.offset : column.offset + column.bits], column).where(counted)
+    def distance(term: Term) -> Bits:
+        return _flip_sign(values[term], term).where(selected)
 
     @cache
-    def reaches(column: Column, bound: int) -> Bits:
-        return counted if bound <= column.lowest else at_least(distance(column), bound - column.lowest)
+    def reaches(term: Term, bound: int) -> Bits:
+        return selected if bound <= term.lowest else at_least(distance(term), bound + (term.signed << term.bits - 1))
 
-    terms, square_terms, results = {COUNT: Heap.of(counted)}, {}, {}
-    for quantity in quantities:
-        kind, column, low, high = quantity
-        if kind in ("sum", "spread"):
-            terms[Quantity("sum", column)] = Heap.of(distance(column))
-        if kind == "spread":
-            square_terms[quantity] = Heap.square(distance(column))
+    def reverse(rows: Bits) -> Bits:
+        return rows ^ selected[[0] * len(rows)]
+
+    heaps, maxima = {}, {}
+    for quantity in plan.running(of_devices=plan.by_device):
+        kind, x, y, low, high = quantity
+        if kind in ("count", "sum"):
+            heaps[quantity] = Heap.of(selected if kind == "count" else distance(x))
+        elif kind == "products":
+            heaps[quantity] = Heap.square(distance(x)) if x == y else Heap.product(distance(x), distance(y))
         elif kind == "between":
-            terms[quantity] = Heap.of(reaches(column, low) ^ reaches(column, high))
-        elif kind == "max":
-            results[quantity] = _flip_sign(tree.maxima(distance(column)), column)
-        elif kind == "min":
-            from_top = distance(column) ^ counted[[0] * column.bits]
-            results[quantity] = _flip_sign(~tree.maxima(from_top), column)
-    widths = [quantity.width(levels) for quantity in terms] + [2 * q.column.bits + levels for q in square_terms]
-    totals = tree.sums(Heap.side_by_side([*terms.values(), *square_terms.values()])).totals(widths)
-    sums = dict(zip(terms, totals, strict=False))
-    squares = dict(zip(square_terms, totals[len(terms) :], strict=True))
-    results = sums | results | _finish(quantities, sums, squares, levels)
-    released = at_least(sums[COUNT], minimum)
-    values = Bits.join(results[quantity] for quantity in quantities).where(released)
-    return Bits.join([released, values]).fit(8 * slot_bytes(quantities, levels))
+            heaps[quantity] = Heap.of(reaches(x, low) ^ reaches(x, high))
+        elif kind == "quantile":
+            of_cells = group[np.unique(cell, return_index=True)[1]]
+            maxima[quantity] = Tree(group).quantiles(distance(x), selected, low, high).take(of_cells)
+        else:
+            rows = distance(x)
+            if kind in ("first", "last"):
+                rows = Bits.join([rows, Bits.little_endian(times, TIME_BITS // 8).where(selected)])
+            maxima[quantity] = tree.maxima(reverse(rows) if kind in ("min", "first") else rows)
+    return _added_up(heaps, len(tree.levels), tree) | maxima
+
+
+def of_devices(plan: Plan, cells: Totals, group: Indices, levels: int) -> Totals:
+    """A lane for each group, from the group of each cell."""
+    tree, heaps, maxima = Tree(group), {}, {}
+    for quantity in plan.running(of_devices=False):
+        if quantity == DEVICES:
+            heaps[quantity] = Heap.of(~all_set(~cells[COUNT]))
+        elif quantity.kind == "increase":  # the first is a distance from the top, so this is 2^bits - 1 too large
+            first, last = (cells[Quantity(end, quantity.term)][:-TIME_BITS] for end in ("first", "last"))
+            heaps[quantity] = Heap.of(first) + Heap.of(last)
+        elif quantity.is_maximum:
+            maxima[quantity] = tree.maxima(cells[quantity])
+        else:
+            heaps[quantity] = Heap.of(cells[quantity])
+    return _added_up(heaps, levels, tree) | maxima
+
+
+def taken(totals: Totals, lanes: Indices) -> Totals:
+    """NO_LANE gives the totals of no records."""
+    return {quantity: rows.take(lanes) for quantity, rows in totals.items()}
+
+
+def joined(a: Totals, b: Totals, levels: int) -> Totals:
+    """The totals of two sets of records, lane by lane."""
+    heaps = {quantity: Heap.of(a[quantity]) + Heap.of(b[quantity]) for quantity in a if not quantity.is_maximum}
+    maxima = {quantity: maximum(a[quantity], b[quantity]) for quantity in a if quantity.is_maximum}
+    return _added_up(heaps, levels) | maxima
+
+
+def _released(plan: Plan, totals: Totals, levels: int) -> Totals:
+    """Sums of distances would tell the owner the count or the mean, so they become what was asked for."""
+    count, heaps, results = totals[COUNT], {}, {}
+
+    def less(quantity: Quantity, factor: int, number: Bits) -> Heap:
+        summands = [(1, Signed.of(totals[quantity])), (-factor, Signed.of(number))]
+        return Signed.combined(summands, count.lanes).heap(quantity.width(levels))
+
+    for quantity in plan.quantities:
+        kind, x, y, *_ = quantity
+        if kind == "spread":
+            sums = totals[Quantity("sum", x)], totals[Quantity("sum", y)]
+            crossed = (Heap.square(sums[0]) if x == y else Heap.product(*sums)).negated(quantity.width(levels))
+            heaps[quantity] = Heap.product(count, totals[Quantity("products", x, y)]) + crossed
+        elif kind == "sum" and x.signed:
+            heaps[quantity] = less(quantity, 1 << x.bits - 1, count)
+        elif kind == "increase":
+            heaps[quantity] = less(quantity, (1 << x.bits) - 1, totals[DEVICES])
+        elif quantity.is_maximum:
+            results[quantity] = _flip_sign(~totals[quantity] if kind == "min" else totals[quantity], x)
+    return totals | results | _added_up(heaps, levels)
+
+
+def slots_of(plan: Plan, totals: Totals, levels: int) -> Bits:
+    """A slot for each group. It is zero unless the group has enough records and devices."""
+    totals = {quantity: rows.fit(quantity.width(levels)) for quantity, rows in totals.items()}
+    released = at_least(totals[COUNT], plan.min_records)
+    if plan.min_devices > 1:
+        released &= at_least(totals[DEVICES], plan.min_devices)
+    results = _released(plan, totals, levels)
+    values = Bits.join(results[quantity] for quantity in plan.quantities).where(released)
+    return Bits.join([released, values]).fit(8 * slot_bytes(plan.quantities, levels))

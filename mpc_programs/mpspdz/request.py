@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
-from mpc_programs.analysis.quantities import Column
+from mpc_programs.analysis.scaled import Scaled
 from mpc_programs.mpspdz.layout import Layout
 
 PROGRAM_MARK = "transcipher: the program starts"  # printed on a line of its own
@@ -15,7 +14,7 @@ class Request:
     """Everything in it is public."""
 
     layout: Layout
-    fields: Mapping[str, tuple[Column, Fraction]]  # with their scales
+    fields: Mapping[str, Scaled]  # in the order in which they are handed over
     devices: Sequence[str]
     ads: Sequence[bytes]
     source: str

@@ -44,7 +44,7 @@ def protect(messages: Sequence[Record], keys: Mapping[str, bytes]) -> list[Recor
 def check(records: Sequence[Record], keys: Mapping[str, bytes]) -> list[bytes | None]:
     """Each record's message, or None if its tag is wrong. Raises ValueError if one is malformed."""
     for record in records:
-        SCHEMES[record.scheme].check_record(*record[2:])
+        SCHEMES[record.scheme].check_record(*record.data)
     results: list[bytes | None] = [None] * len(records)
     for group in grouped(records):
         message, verdict = group.check(_keys(group, keys))

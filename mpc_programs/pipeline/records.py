@@ -1,11 +1,11 @@
 """Records, and how a batch of them is sorted into groups that one call of a mode can handle."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from operator import attrgetter
-from typing import NamedTuple, overload
+from typing import NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from mpc_programs.modes import Aead
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
+T = TypeVar("T")
+
 
 class Record(NamedTuple):
     """`payload` is a ciphertext, or a message: one under a MAC, or one not yet encrypted, whose tag is empty."""
@@ -27,6 +29,11 @@ class Record(NamedTuple):
     ad: bytes
     payload: bytes
     tag: bytes = b""
+    time: int | None = None  # in Unix seconds, when it was received; no tag covers it
+
+    @property
+    def data(self) -> tuple[bytes, bytes, bytes, bytes]:
+        return self.nonce, self.ad, self.payload, self.tag
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +46,23 @@ class Batch(Sequence[Record]):
     ad: Strings
     payload: Strings
     tag: Strings
+    times: list[int | None] | None = field(default=None, kw_only=True)  # or no record has one
 
     @staticmethod
     def of(records: Iterable[Record]) -> "Batch":
         if isinstance(records, Batch):
             return records
-        devices, schemes, *data = list(zip(*records, strict=True)) or [()] * len(Record._fields)
-        return Batch(list(devices), list(schemes), *map(Strings, data))
+        devices, schemes, *data, times = list(zip(*records, strict=True)) or [()] * len(Record._fields)
+        return Batch(list(devices), list(schemes), *map(Strings, data)).received_at(list(times))
 
     @staticmethod
     def chained(parts: Sequence["Batch"]) -> "Batch":
         devices, schemes = (list(chain(*map(attrgetter(name), parts))) for name in ("devices", "schemes"))
-        return Batch(devices, schemes, *(Strings.chained([part.data[n] for part in parts]) for n in range(4)))
+        whole = Batch(devices, schemes, *(Strings.chained([part.data[n] for part in parts]) for n in range(4)))
+        return whole.received_at(list(chain(*(part.times or [None] * len(part) for part in parts))))
+
+    def received_at(self, times: list[int | None] | None) -> "Batch":
+        return replace(self, times=times if times and times.count(None) < len(times) else None)
 
     @property
     def data(self) -> tuple[Strings, Strings, Strings, Strings]:
@@ -60,7 +72,8 @@ class Batch(Sequence[Record]):
         return len(self.devices)
 
     def __iter__(self) -> Iterator[Record]:
-        return map(Record, self.devices, self.schemes, *(column.strings() for column in self.data))
+        data = (column.strings() for column in self.data)
+        return map(Record, self.devices, self.schemes, *data, self.times or repeat(None))
 
     @overload
     def __getitem__(self, which: int) -> Record: ...
@@ -69,12 +82,15 @@ class Batch(Sequence[Record]):
     def __getitem__(self, which: int | slice | Indices) -> "Record | Batch":
         if isinstance(which, int):
             position = range(len(self))[which]
-            return Record(self.devices[which], self.schemes[which], *(column.at(position) for column in self.data))
-        names = [
-            column[which] if isinstance(which, slice) else list(map(column.__getitem__, which.tolist()))
-            for column in (self.devices, self.schemes)
-        ]
-        return Batch(names[0], names[1], *(column.select(which) for column in self.data))
+            nonce, ad, payload, tag = (column.at(position) for column in self.data)
+            time = self.times[which] if self.times else None
+            return Record(self.devices[which], self.schemes[which], nonce, ad, payload, tag, time)
+
+        def chosen(column: list[T]) -> list[T]:
+            return column[which] if isinstance(which, slice) else list(map(column.__getitem__, which.tolist()))
+
+        part = Batch(chosen(self.devices), chosen(self.schemes), *(column.select(which) for column in self.data))
+        return part.received_at(chosen(self.times)) if self.times else part
 
     @cached_property
     def device_numbers(self) -> tuple[list[str], Indices]:
@@ -92,12 +108,13 @@ class Batch(Sequence[Record]):
         return ranks([self.device_numbers[1], self.nonce.lengths, *words.T])
 
     def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
-        """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths and
-        its mode's `message_length`, because it sees only one record of each kind."""
+        """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths, its
+        mode's `message_length` and whether it has a time, because it sees only one record of each kind."""
         names, scheme = self.scheme_numbers
         unique = np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme]
         found: dict[int, str] = {}
-        for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self))]):
+        timed = [np.array([time is None for time in self.times], np.int64)] if self.times else []
+        for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self)), *timed]):
             try:
                 check(self[int(kind[0])])
             except ValueError as error:

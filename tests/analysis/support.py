@@ -10,6 +10,7 @@ import pytest
 from harness.formats.analysis import Analysis
 from harness.formats.keys import Holder, KeyFile
 from harness.workflows.computation import Computation
+from harness.workflows.sealing import Order, SealingNonce
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
@@ -58,7 +59,7 @@ def random_rows(analysis, devices, count, seed=0, seconds=4 * 3600):
     for _ in range(count):
         row = {"device": rng.choice(devices), "time": MIDNIGHT + rng.randrange(seconds)}
         for field in analysis.layout:
-            ends = field.column.lowest, field.column.highest
+            ends = field.lowest, field.highest
             row[field.name] = field.scale * (rng.choice(ends) if rng.random() < 1 / 3 else rng.randint(*ends))
         rows.append(row)
     return rows
@@ -77,8 +78,14 @@ def forged(record):
     return record._replace(tag=bytes([record.tag[0] ^ 1]) + record.tag[1:])
 
 
+def order_of(analysis, owner, counter=0, salt=b""):
+    return Order(analysis, owner, SealingNonce(counter, salt))
+
+
 def compute(running, records, analysis, owner="owner", counter=0):
-    computation = Computation(records, analysis, running.sharing.holders[owner], counter, running.protocol.target())
+    computation = Computation(
+        records, order_of(analysis, running.sharing.holders[owner], counter), running.protocol.target()
+    )
     job = running.prepare(computation.program, computation.inputs, computation.context)
     return computation.finish(running.run(job)[0].outputs)
 

@@ -20,6 +20,7 @@ from tests.analysis.support import (
     encrypt,
     forged,
     make_keys,
+    order_of,
     random_rows,
     rows_of,
 )
@@ -62,7 +63,7 @@ def test_many_groups_are_sealed_in_as_many_rounds_as_few():
 
     def program(devices):
         records = [Record(f"m{n}", DEVICE_SCHEME, bytes(6), b"", bytes(4), bytes(8)) for n in range(devices)]
-        return Computation(records, analysis, KEYS.holders["owner"], 0, Target()).program
+        return Computation(records, order_of(analysis, KEYS.holders["owner"]), Target()).program
 
     few, many = program(100), program(1000)
     assert few.rounds == many.rounds

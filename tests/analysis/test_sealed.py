@@ -11,8 +11,8 @@ import pytest
 from harness.formats.chart import render_chart
 from harness.formats.sealed import Tampered, batch_of, combined, open_sealed, unseal
 from harness.support.errors import UserError
-from harness.workflows.analysis import reserve_nonce
-from harness.workflows.computation import Computation, batch_identifier
+from harness.workflows.computation import Computation
+from harness.workflows.sealing import batch_identifier, reserve_nonce
 from mpc_programs.circuit import Target
 from tests.analysis.support import (
     DEVICE_SCHEME,
@@ -23,6 +23,7 @@ from tests.analysis.support import (
     compute,
     encrypt,
     make_keys,
+    order_of,
     random_rows,
 )
 from tests.support import cluster, parse_lines, transcipher
@@ -114,7 +115,7 @@ def test_fuzzed_input_gives_the_true_result_or_a_user_error(sealed):
 
 def test_equal_arguments_give_one_computation_and_counters_give_distinct_nonces():
     def build(counter, salt=b""):
-        return Computation(RECORDS[:1], ANALYSIS, KEYS.holders["owner"], counter, Target(), salt)
+        return Computation(RECORDS[:1], order_of(ANALYSIS, KEYS.holders["owner"], counter, salt), Target())
 
     first, again, last, salted = build(0), build(0), build(2**32 - 1), build(0, b"copy")
     assert (first.context, first.program.digest, first.inputs.digest()) == (
@@ -124,12 +125,12 @@ def test_equal_arguments_give_one_computation_and_counters_give_distinct_nonces(
     )
     assert len({first.context, last.context, salted.context}) == 3
     assert salted.header.nonce != first.header.nonce
-    nonces = [nonce for header in (first.header, last.header) for nonce in header.nonces(header.most_parts)]
+    nonces = [nonce for header in (first.header, last.header) for nonce in header.nonces(range(header.most_parts))]
     assert len(set(nonces)) == len(nonces) == 2**17
     with pytest.raises(ValueError, match="below 2"):
         build(2**32)
     with pytest.raises(UserError, match="not an owner"):
-        Computation(RECORDS, ANALYSIS, replace(KEYS.holders["owner"], role="device"), 0, Target())
+        order_of(ANALYSIS, replace(KEYS.holders["owner"], role="device"))
 
 
 def test_a_copy_of_the_share_directory_does_not_repeat_a_nonce(tmp_path):

@@ -7,9 +7,12 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from mpc_programs.analysis import statistics
+from mpc_programs.analysis.evaluation import Values
 from mpc_programs.analysis.quantities import read_slot
-from mpc_programs.analysis.readings import Readings, first_valid, first_valid_bits
-from mpc_programs.analysis.statistics import Tree, summarise
+from mpc_programs.analysis.readings import first_valid, first_valid_bits
+from mpc_programs.analysis.terms import Source
+from mpc_programs.analysis.tree import Tree
 from mpc_programs.circuit import Bits, Strings
 from mpc_programs.circuit.gadgets.arithmetic import Heap, at_least, greater
 from mpc_programs.pipeline.records import Record, numbered
@@ -20,10 +23,11 @@ def slots_of(rows, analysis):
     """What would be sealed, by group, and the number of levels. A row may say that it does not count."""
     records = [Record(row["device"], "", b"", row["time"].to_bytes(4, "big"), b"") for row in rows]
     labels, groups = numbered([analysis.label(*analysis.group_of(record)) for record in records])
-    messages = Strings([analysis.pack(row) for row in rows]).head(analysis.message_bytes)
-    counted, tree = Bits.from_flags(np.array([row.get("counts", True) for row in rows])), Tree(groups)
-    slots = summarise(Readings(messages, counted, counted), tree, analysis.quantities, analysis.min_group_size)
-    return dict(zip(labels, map(bytes, slots.to_bytes()), strict=True)), len(tree.levels)
+    values = Values({Source.MESSAGE: Strings([analysis.pack(row) for row in rows]).head(analysis.message_bytes)})
+    counted, levels = Bits.from_flags(np.array([row.get("counts", True) for row in rows])), len(Tree(groups).levels)
+    totals = statistics.of_records(analysis.plan, values, counted, 0 * groups, groups, groups)
+    slots = statistics.slots_of(analysis.plan, totals, levels)
+    return dict(zip(labels, map(bytes, slots.to_bytes()), strict=True)), levels
 
 
 def answer(rows, analysis):

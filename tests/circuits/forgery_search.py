@@ -111,7 +111,7 @@ class Search:
 
     def _allows(self, record):
         try:
-            self._scheme.check_record(*record[2:])
+            self._scheme.check_record(*record.data)
         except ValueError:
             return False
         return True

@@ -60,6 +60,6 @@ def test_records_of_edge_lengths(monkeypatch, cipher, algorithm, key_bytes, nonc
         for size in (0, 1, 7, 8, 9, 15, 16, 17, 32, 100)
     ]
     records = clear.protect(messages, keys)
-    assert [record[4:] for record in records] == [reference(algorithm(keys[m.device]), *m[2:5]) for m in messages]
+    assert [record.data[2:] for record in records] == [reference(algorithm(keys[m.device]), *m[2:5]) for m in messages]
     assert clear.check(records, keys) == [message.payload for message in messages]
     assert set(clear.check([record._replace(ad=record.ad + b"\0") for record in records], keys)) == {None}

@@ -78,7 +78,7 @@ def test_the_exported_circuit_accepts_a_record_and_rejects_an_altered_one(name):
     scheme, message = SCHEMES[name], b"seventeen bytes.."
     good = seal(name, message, ad=b"ad"[: scheme.max_ad])
     bad = good._replace(payload=xor(good.payload, b"\1".ljust(len(message), b"\0")))
-    cases = [[key_for(name), *filter(None, record[2:])] for record in (good, bad)]
+    cases = [[key_for(name), *filter(None, record.data)] for record in (good, bad)]
     if "htmac" in name:
         cases = [[*case, record_hash(*record[2:5])] for case, record in zip(cases, (good, bad), strict=True)]
     expected = [[1, int.from_bytes(message, "little")], [0, 0]] if scheme.kind == "aead" else [[1], [0]]

@@ -8,7 +8,7 @@ import pytest
 
 from harness.support.errors import Caution, UserError
 from harness.workflows import nonces
-from harness.workflows.analysis import reserve_nonce
+from harness.workflows.sealing import reserve_nonce
 from tests import support
 
 AHEAD = 2**47 - 1000  # of the clock, as after a burst, or after the clock was set back

@@ -19,7 +19,7 @@ from harness.workflows.decryption import Decryptor
 from mpc_programs.mpspdz.interface import LEAST_BATCH
 from mpc_programs.pipeline.decryption import KEYS, build_decryption
 from tests import support
-from tests.analysis.support import analysis_of, encrypt, make_keys, rows_of
+from tests.analysis.support import analysis_of, encrypt, make_keys, order_of, rows_of
 from tests.fields.support import sample
 
 MASCOT, GCM, JOLTEON = PROTOCOLS["mascot"], "aes-128-gcm", "jolteon-forkskinny-64-192"
@@ -77,7 +77,9 @@ def test_an_analysis_beyond_the_memory_is_refused_and_the_service_stays_below_it
 
     def check(count):
         records = encrypt(rows_of([1] * count), analysis, keys)
-        check_fit(cluster, Computation(records, analysis, keys.holders["owner"], 0, MASCOT.target()).program, count)
+        check_fit(
+            cluster, Computation(records, order_of(analysis, keys.holders["owner"]), MASCOT.target()).program, count
+        )
 
     check(2 * most)
     with pytest.raises(UserError, match=r"one run of mascot takes about [\d,]+ records"):

@@ -92,7 +92,7 @@ def batch(name, lengths, keys=1):
     assert messages == [None if n == 1 else record.payload for n, record in enumerate(plain)]
     rows = [(message is not None) + 2 * number(message or b"") for message in messages]
     lines = [f"{row:0{1 + 8 * max(lengths)}b}"[::-1] for row in rows]
-    return list(map(number, secrets.values())), [tuple(record[2:]) for record in records], lines
+    return list(map(number, secrets.values())), [record.data for record in records], lines
 
 
 def number(data):

@@ -54,7 +54,7 @@ def mistyped(rng, cell):
 
 
 def number(rng, field):
-    low, high = field.column.lowest, field.column.highest
+    low, high = field.lowest, field.highest
     stored = rng.choice([low - 1, low, high, high + 1, rng.randint(low, high), rng.randint(-20, 2000)])
     value = stored * field.scale + rng.choice([0, 0, 0, Decimal("0.0005")])
     if rng.random() < 0.2:

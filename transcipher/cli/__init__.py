@@ -23,6 +23,7 @@ _COMMANDS = {
     "decrypt": "decrypt",
     "tag": "encrypt",
     "verify": "decrypt",
+    "parameters": "analysis",
     "analyze": "analysis",
     "open": "analysis",
     "run": "analysis",

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,13 +28,35 @@ if TYPE_CHECKING:
     from transcipher import Outcome
 
 Records = Annotated[Path, typer.Argument(metavar="RECORDS")]
-AnySize = Annotated[bool, typer.Option("--any-size", help="Lift the limit on the records in one run.")]
+AnySize = Annotated[bool, typer.Option("--any-size", help="Do it in one run, however much memory that takes.")]
+Parameters = Annotated[
+    Path | None, typer.Option("--parameters", metavar="FILE", help="The owner's, from `transcipher parameters`.")
+]
 
 
-def _finish(path: Path, outcomes: Sequence["Outcome"]) -> None:
+def _finish(path: Path, outcomes: Iterable["Outcome"]) -> None:
     tally = Tally(path)
     tally.count_all(outcomes)
     tally.finish("counted")
+
+
+@app.command("parameters")
+def encrypt_parameters(
+    values: Annotated[
+        Path, typer.Argument(metavar="VALUES", help="YAML or JSON with a number for each; - reads input.")
+    ],
+    keys: KeysOption,
+    analysis: Annotated[Path, typer.Option("--analysis", "--layout", metavar="FILE", help="YAML with `parameters`.")],
+    owner: Annotated[str | None, typer.Option("--for", metavar="OWNER", help="Needed among several owners.")] = None,
+) -> None:
+    """Encrypt an analysis's secret parameters under the owner's key. The record is printed."""
+    import transcipher
+    from harness.formats.jsonl import dump
+    from harness.formats.records import record_fields
+
+    sys.stdout.write(
+        dump(record_fields(transcipher.encrypt_parameters(values, transcipher.Keys.load(keys), analysis, owner)))
+    )
 
 
 @app.command()
@@ -43,6 +65,7 @@ def analyze(
     shares: SharesOption,
     analysis_file: Annotated[Path, typer.Option("--analysis", metavar="FILE", help="Layout and outputs, in YAML.")],
     owner: Annotated[str, typer.Option("--for", metavar="OWNER", help="Whose key will open the result.")],
+    parameters: Parameters = None,
     protocol: ProtocolOption = "embedded",
     optimize: OptimizeOption = Optimize.gates,
     any_size: AnySize = False,
@@ -58,9 +81,9 @@ def analyze(
         local_parties(shares, protocol, timeout, allow_insecure, stats, optimize=optimize.value) as parties,
         progress("analysing", count_lines(records)) as advance,
     ):
-        sealed = parties.analyze(records, analysis, owner, any_size=any_size, progress=advance)
+        sealed = parties.analyze(records, analysis, owner, parameters=parameters, any_size=any_size, progress=advance)
     sys.stdout.write(sealed.data.decode())
-    _finish(records, sealed.outcomes)
+    _finish(records, sealed.iter_outcomes())
 
 
 @app.command()

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -109,11 +109,12 @@ class Tally:
             self.rejected += 1
             self.report(outcome.position, f"rejected: {outcome.reason}")
 
-    def count_all(self, outcomes: Sequence["Outcome"]) -> None:
-        others = [outcome for outcome in outcomes if outcome.repeated or not outcome.valid]
-        self.accepted += len(outcomes) - len(others)
-        for outcome in others:
-            self.count(outcome)
+    def count_all(self, outcomes: Iterable["Outcome"]) -> None:
+        for outcome in outcomes:
+            if outcome.valid and not outcome.repeated:  # most are, so they are spared a call
+                self.accepted += 1
+            else:
+                self.count(outcome)
 
     def finish(self, verb: str) -> None:
         print(end="", flush=True)  # a failure to write comes first

@@ -1,15 +1,16 @@
-"""Unsigned little-endian integers in few rounds: carry-save sums, products and comparisons."""
+"""Little-endian integers in few rounds: carry-save sums, products and comparisons."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from mpc_programs.circuit import Bits
 from mpc_programs.circuit.gadgets.logic import select
-from mpc_programs.circuit.ir.packing import Indices
+from mpc_programs.circuit.ir.packing import Flags, Indices
 
 _PLACES = 1 << 10  # set aside for each sum of a heap
 
@@ -72,16 +73,15 @@ class Heap:
         return Heap(Bits.join([self.bits, other.bits]), np.concatenate([self.place, other.place]))
 
     def negated(self, width: int) -> Heap:
-        """Of a single sum, modulo 2^width: each bit b counts as (1 - b) - 1."""
-        offset = constant(-sum(1 << place for place in self.place.tolist()), width, self.bits.lanes)
-        return Heap(~self.bits, self.place) + Heap.of(offset)
+        """Of a single sum, modulo 2^width."""
+        return Signed(self.bits, self.place, np.ones(len(self.place), np.bool_)).heap(width)
 
     def take(self, index: Indices) -> Heap:
         return Heap(self.bits.take(index), self.place)
 
     @property
     def height(self) -> int:
-        return int(np.bincount(self.place).max())
+        return int(np.bincount(self.place).max(initial=0))
 
     def _ranked(self) -> tuple[Indices, Indices, Indices]:
         """The rows in order of place, and for each how many of its place come before it and how many from it on."""
@@ -109,8 +109,8 @@ class Heap:
             heap = heap.carried()
         return heap
 
-    def totals(self, widths: Sequence[int]) -> list[Bits]:
-        """Each sum modulo 2^width."""
+    def _two_rows(self, widths: Sequence[int]) -> tuple[Bits, Bits]:
+        """Two numbers for each sum, one sum after the other, that add up to it modulo 2^width."""
         limits, starts = np.array(widths), np.cumsum([0, *widths])
 
         def cut(heap: Heap) -> Heap:
@@ -125,8 +125,56 @@ class Heap:
         rows = np.full((2, starts[-1]), len(order))
         rows[before, starts[number] + place] = order
         padded = heap.bits.fit(len(order) + 1)
-        total = add(padded[rows[0]], padded[rows[1]], np.concatenate([np.arange(width) for width in widths]))
-        return [total[start : start + width] for start, width in zip(starts.tolist(), widths, strict=False)]
+        return padded[rows[0]], padded[rows[1]]
+
+    def totals(self, widths: Sequence[int]) -> list[Bits]:
+        """Each sum modulo 2^width."""
+        total = add(*self._two_rows(widths), np.concatenate([np.arange(width) for width in widths]))
+        return [total[start:end] for start, end in pairwise(accumulate(widths, initial=0))]
+
+    def top(self, width: int) -> Bits:
+        """The last row of a single sum's total, which is its sign, at the price of a comparison."""
+        a, b = self._two_rows([width])
+        return a[-1] ^ b[-1] ^ greater(a[:-1], ~b[:-1]) if width > 1 else a ^ b
+
+
+@dataclass(frozen=True)
+class Signed:
+    """A sum in which row i adds 2^place[i] or, where `negative` is set, subtracts it."""
+
+    bits: Bits
+    place: Indices
+    negative: Flags
+
+    @staticmethod
+    def of(number: Bits, twos_complement: bool = False) -> Signed:
+        place = np.arange(len(number))
+        return Signed(number, place, (place == len(number) - 1) & twos_complement)
+
+    @staticmethod
+    def combined(summands: Sequence[tuple[int, Signed]], lanes: int) -> Signed:
+        """Each number times its constant. The constants are written in non-adjacent form, which has fewest digits."""
+        bits, places, signs = [Bits.zeros(0, lanes)], [np.zeros(0, np.int64)], [np.zeros(0, np.bool_)]
+        for factor, number in summands:
+            for shift in range(abs(factor).bit_length() + 1):
+                if digit := factor % 2 and 2 - factor % 4:
+                    bits.append(number.bits)
+                    places.append(number.place + shift)
+                    signs.append(number.negative ^ (digit < 0))
+                factor = (factor - digit) // 2
+        return Signed(Bits.join(bits), np.concatenate(places), np.concatenate(signs))
+
+    def __mul__(self, other: Signed) -> Signed:
+        i, j = np.divmod(np.arange(len(self.bits) * len(other.bits)), len(other.bits))
+        return Signed(
+            self.bits[i] & other.bits[j], self.place[i] + other.place[j], self.negative[i] ^ other.negative[j]
+        )
+
+    def heap(self, width: int, offset: int = 0) -> Heap:
+        """With the offset, modulo 2^width. Subtracting a bit b is adding (1 - b) - 1."""
+        offset -= sum(1 << place for place in self.place[self.negative].tolist())
+        ones = np.flatnonzero([offset >> place & 1 for place in range(width)])
+        return Heap(self.bits.flip(self.negative), self.place) + Heap(~Bits.zeros(len(ones), self.bits.lanes), ones)
 
 
 def add(a: Bits, b: Bits, place: Indices) -> Bits:
