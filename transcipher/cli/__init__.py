@@ -26,7 +26,7 @@ _COMMANDS = {
     "parameters": "analysis",
     "analyze": "analysis",
     "open": "analysis",
-    "run": "analysis",
+    "run": "programs",
     "bench": "bench",
     "report": "bench",
     "party": "party",

@@ -1,4 +1,4 @@
-"""`analyze` and `run`, which compute on decrypted shares, and `open`, the owner's side."""
+"""`analyze`, which computes on decrypted shares, and `open`, the owner's side."""
 
 import json
 import sys
@@ -84,35 +84,6 @@ def analyze(
         sealed = parties.analyze(records, analysis, owner, parameters=parameters, any_size=any_size, progress=advance)
     sys.stdout.write(sealed.data.decode())
     _finish(records, sealed.iter_outcomes())
-
-
-@app.command()
-def run(
-    program: Annotated[Path, typer.Argument(metavar="PROGRAM")],
-    records: Records,
-    shares: SharesOption,
-    layout: Annotated[Path, typer.Option("--layout", "--analysis", metavar="FILE", help="YAML with a layout.")],
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGUMENT]...")] = None,
-    protocol: Annotated[str, typer.Option(metavar="P", help="An arithmetic protocol of MP-SPDZ.")] = "replicated-ring",
-    compiler_options: Annotated[
-        list[str] | None, typer.Option("--compile", metavar="OPTION", help="For MP-SPDZ's compiler; may be repeated.")
-    ] = None,
-    any_size: AnySize = False,
-    stats: StatsOption = None,
-    timeout: TimeoutOption = DEFAULT_TIMEOUT,
-    allow_insecure: AllowInsecure = False,
-) -> None:
-    """Run your own MP-SPDZ program on decrypted shares. What it prints is printed."""
-    from harness.engines.protocols import protocol_named
-    from harness.formats.analysis import load_layout
-    from harness.workflows.programs import UserProgram, check_arithmetic
-
-    check_arithmetic(protocol_named(protocol))  # all this before any party starts
-    packing, own = load_layout(layout), UserProgram.read(program, arguments or (), compiler_options or ())
-    with local_parties(shares, protocol, timeout, allow_insecure, stats) as parties:
-        printed = parties.run(own, records, packing, any_size=any_size)
-    sys.stdout.buffer.write(printed.output)
-    _finish(records, printed.outcomes)
 
 
 @app.command("open")
