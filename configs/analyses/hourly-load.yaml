@@ -1,4 +1,4 @@
-# The load of a street, hour by hour. An hour with fewer than five readings is withheld.
+# The load of a street, hour by hour. An hour with fewer than five readings or three meters is withheld.
 layout:
   - {name: watts, type: u16}
   - {name: temp, type: i16, scale: 0.1}
@@ -11,3 +11,4 @@ outputs:
   - min(temp)
 group_by: {window: 1h}
 min_group_size: 5
+min_devices: 3

@@ -7,3 +7,4 @@ outputs:
   - variance(watts)
 group_by: device
 min_group_size: 4
+min_devices: 1  # the owner is meant to learn of single meters

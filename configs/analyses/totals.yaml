@@ -7,3 +7,4 @@ outputs:
   - sum(watts)
   - mean(temp)
   - max(watts)
+min_devices: 3

@@ -11,4 +11,5 @@ analysis:
   outputs: ["count", "sum(watts)", "mean(watts)", "mean(temp)"]
   group_by: {window: 2s}
   min_group_size: 5
+  min_devices: 5
 batch: {wait: 2}

@@ -8,5 +8,6 @@ analysis:
   outputs: ["count", "sum(watts)", "max(watts)"]
   group_by: {window: 1h}
   min_group_size: 3
+  min_devices: 3
 batch: {wait: 3900, patience: 86400}  # the window, and five minutes for stragglers
 timeouts: {engine: 600, stop: 600}

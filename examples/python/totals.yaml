@@ -4,3 +4,4 @@ layout:
   - {name: temp, type: i16, scale: 0.1}
 outputs: [count, sum(watts), max(temp)]
 group_by: device
+min_devices: 1  # the owner is meant to learn of single meters

@@ -18,6 +18,7 @@ from harness.bench import peers
 from harness.bench.points import Row
 from harness.bench.runner import Outcome
 from harness.engines.mpspdz.installation import home
+from harness.formats.text import as_text_cell
 from harness.support.errors import UserError
 from harness.support.names import quoted
 
@@ -25,7 +26,6 @@ RESULTS, MANIFEST, LOGS = "results.csv", "manifest.json", "logs"
 VERSION = 1
 NO_FAILURE = ("ok", "skipped")  # statuses; a side of a comparison is skipped if its peer is not installed
 
-_FORMULA_STARTS = tuple("=+-@\t\r'")
 # Cached bytecode names the checkout and the MP-SPDZ that compiled it, which need not be those in use.
 _OTHER_SOURCE = re.compile(r"(?<= )/\S+(?=/mpc_programs/)")
 _OTHER_COMPILER = re.compile(r"(?<= )/\S+(?=/compile\.py )")
@@ -34,9 +34,8 @@ _LAST = ("status", "error", "commit")
 
 
 def as_cell(value: object) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front, which `from_cell` removes."""
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+        return as_text_cell(value)
     return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

@@ -23,7 +23,7 @@ from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import DEFAULT_SCHEME, SCHEMES
 
 OWNER = "owner"
-MINIMUM = 3
+MINIMUM, MIN_DEVICES = 3, 2
 _MIDNIGHT = 1_768_435_200  # 15 January 2026
 _OUTPUTS: dict[str, Callable[[list[Any], list[Any]], float]] = {
     "count": lambda watts, temp: len(watts),
@@ -68,7 +68,9 @@ class Demo:
     def __post_init__(self) -> None:
         self._size = size_for(self.protocol)
         grouping = {"window": self._size.window}
-        self._analysis = Analysis(layout=LAYOUT, outputs=list(_OUTPUTS), group_by=grouping, min_group_size=MINIMUM)
+        self._analysis = Analysis(
+            layout=LAYOUT, outputs=list(_OUTPUTS), group_by=grouping, min_group_size=MINIMUM, min_devices=MIN_DEVICES
+        )
         self._meters = meter_names(self._size.meters)
         self._keys = Keys.generate(DEFAULT_SCHEME, self._meters, OWNER)
 
@@ -133,14 +135,14 @@ class Demo:
     def _expected(self, readings: Sequence[MeterReading]) -> dict[str, dict[str, float]]:
         windows = defaultdict(list)
         for reading in readings:
-            windows[self._analysis.label("", reading.time - reading.time % self._size.window)].append(reading.values)
+            windows[self._analysis.label("", reading.time - reading.time % self._size.window)].append(reading)
         return {
             label: {
-                text: function([row["watts"] for row in rows], [row["temp"] for row in rows])
+                text: function([row.values["watts"] for row in rows], [row.values["temp"] for row in rows])
                 for text, function in _OUTPUTS.items()
             }
             for label, rows in windows.items()
-            if len(rows) >= MINIMUM
+            if len(rows) >= MINIMUM and len({row.device for row in rows}) >= MIN_DEVICES
         }
 
     def _open(self, sealed: Sealed, genuine: Sequence[MeterReading]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """An analysis, as its YAML file gives it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -15,7 +15,7 @@ from harness.formats.config import optional, read_yaml, validate
 from harness.formats.expressions import Scope
 from harness.formats.grouping import Grouping, Key
 from harness.formats.layout import Packing
-from harness.formats.outputs import Output, parse_output
+from harness.formats.outputs import Output, Value, parse_output
 from harness.formats.shipped import ANALYSES, locate
 from harness.formats.text import display_name
 from harness.support import limits
@@ -137,6 +137,10 @@ class Analysis(Packing):
         )
         return [] if self.min_devices else [open_to]
 
+    def values(self, known: Mapping[Quantity, int]) -> dict[str, Value]:
+        """Of the outputs, from what is released of a group."""
+        return {text: output.value(known) for text, output in self.parsed.items()}
+
     def canonical(self) -> bytes:
         """JSON that is the same however the file was laid out, and that validates to an equal analysis."""
         return json.dumps(self.model_dump(mode="json"), sort_keys=True, separators=(",", ":")).encode()
@@ -177,7 +181,9 @@ class Analysis(Packing):
         return self.group_by.label((device, *times), self.clock)
 
     def parts_of(self, label: str) -> dict[str, str | datetime | int]:
-        return self.group_by.parts_of(label, self.clock)
+        """By what `group_by` names, with the window in the analysis's time zone."""
+        parts = self.group_by.parts_of(label).items()
+        return {name: part.astimezone(self.clock.zone) if isinstance(part, datetime) else part for name, part in parts}
 
 
 def load_layout(source: Packing | FileName) -> Packing:

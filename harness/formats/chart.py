@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from harness.formats.outputs import edges_of
 from harness.support.errors import UserError, require_extra
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 Format = Literal["svg", "png"]
 
-_WINDOW = re.compile(r"(?:(.*) )?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)", re.DOTALL)
+_WINDOW = re.compile(r"(?:(.*) )?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-][\d:]+))", re.DOTALL)
 _MOST_PANELS, _MOST_LABELS, _MOST_IN_LEGEND = 24, 30, 10
 
 
@@ -28,7 +29,7 @@ def _text(name: str) -> str:
 
 def _histogram(axes: "Axes", output: str, counts: list[list[int]]) -> None:
     totals = [sum(column) for column in zip(*counts, strict=True)]
-    edges = [edge.strip("[]) ") for edge in output.split(",")[1:]]
+    edges = edges_of(output)[1]
     axes.bar(range(len(totals)), totals, width=1, align="edge", edgecolor="white")
     step = 1 + len(edges) // 12
     axes.set_xticks(range(0, len(edges), step), list(map(_text, edges[::step])))
@@ -70,7 +71,10 @@ def render_chart(result: Mapping[str, Any], format: Format = "svg", title: str =
     panels: dict[str, dict[str, Any]] = defaultdict(dict)
     for label, group in groups.items():
         for output, value in group.items():
-            if value is not None:
+            if isinstance(value, Mapping):  # a regression
+                for part, number in value.items():
+                    panels[f"{output} {part}"][label] = number
+            elif value is not None:
                 panels[output][label] = value
     shown = list(panels.items())[:_MOST_PANELS]
     columns, rows = (2, math.ceil(len(shown) / 2)) if len(shown) > 1 else (1, 1)
@@ -81,8 +85,10 @@ def render_chart(result: Mapping[str, Any], format: Format = "svg", title: str =
     for number, (output, values) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, number, title=_text(output))
         axes.spines[["top", "right"]].set_visible(False)
-        if any(isinstance(value, list) for value in values.values()):
+        if re.match(r"\s*histogram\s*\(", output):
             _histogram(axes, output, list(values.values()))
+        elif isinstance(vector := values.get(""), list):  # of a program
+            axes.plot(vector, ".")
         elif all(map(_WINDOW.fullmatch, values)):
             _over_time(axes, values)
         else:

@@ -1,6 +1,7 @@
 """How an analysis sorts records into groups, and what the groups are called."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TypeAlias
 
@@ -17,6 +18,12 @@ _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _CALENDAR = "w", "mo", "y"
 _NAMES = "device", "day_of_week", "hour_of_day"
 _DAYS = "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"
+_READERS: dict[str, Callable[[str], str | datetime | int]] = {
+    "device": str,
+    "window": datetime.fromisoformat,
+    "day_of_week": _DAYS.index,
+    "hour_of_day": lambda word: int(word[:2]),
+}
 
 
 class Grouping(Config):
@@ -77,13 +84,7 @@ class Grouping(Config):
             words.append(f"{cycles[-1]:02}h")
         return " ".join(words)
 
-    def parts_of(self, label: str, clock: Clock) -> dict[str, str | datetime | int]:
-        """By `names`. Monday is day 0."""
-        read = {
-            "device": str,
-            "window": lambda word: datetime.fromisoformat(word).astimezone(clock.zone),
-            "day_of_week": _DAYS.index,
-            "hour_of_day": lambda word: int(word[:2]),
-        }
+    def parts_of(self, label: str) -> dict[str, str | datetime | int]:
+        """By `names`. A window has the offset from UTC that held at its start. Monday is day 0."""
         words = label.rsplit(" ", len(self.names) - 1)
-        return {name: read[name](word) for name, word in zip(self.names, words, strict=False)}  # type: ignore[operator]
+        return {name: _READERS[name](word) for name, word in zip(self.names, words, strict=False)}

@@ -84,6 +84,12 @@ def _split(arguments: str) -> list[str]:
     return [part.strip() if "[" in part else part.rstrip("] \t\n") for part in parts] if any(parts) else []
 
 
+def edges_of(histogram: str) -> tuple[str, list[str]]:
+    """What a histogram is of, and its edges, as they are written."""
+    name, *edges = _split(histogram.strip().partition("(")[2].removesuffix(")"))
+    return name, edges
+
+
 def _between(term: Term, low: int, high: int) -> Quantity:
     low, high = (min(max(bound, term.lowest), term.highest + 1) for bound in (low, high))
     return Quantity("between", term, low=low, high=high)

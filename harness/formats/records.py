@@ -75,9 +75,7 @@ def _check_lengths(record: Record) -> None:
 def _time(written: object) -> int | None:
     """Unix seconds or milliseconds, or RFC 3339. Anything else is None, which only `time: received` minds."""
     try:
-        value: float | datetime = msgspec.convert(
-            written, float if isinstance(written, int | float) else _Zoned, strict=False
-        )
+        value: Any = msgspec.convert(written, float if isinstance(written, int | float) else _Zoned, strict=False)
     except msgspec.ValidationError:
         return None
     seconds = value.timestamp() if isinstance(value, datetime) else value / 1000 if value >= 1e11 else value

@@ -5,8 +5,7 @@ The associated data of a part is a hash of the whole header, the part's position
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from harness.formats.text import decode, open_text
 from harness.support import limits
 from harness.support.errors import InvalidTag, UserError
 from harness.support.names import quoted
-from mpc_programs.analysis.quantities import read_slot, slot_bytes
+from mpc_programs.analysis.quantities import Quantity, read_slot, slot_bytes
 from mpc_programs.analysis.sealing import PART_BYTES
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
@@ -77,6 +76,7 @@ class Opened:
     header: Header
     analysis: Analysis
     groups: dict[str, dict[str, Value]]  # without those that were withheld
+    totals: dict[str, dict[Quantity, int]] = field(default_factory=dict)  # what those values are worked out from
 
     @property
     def withheld(self) -> int:
@@ -85,15 +85,6 @@ class Opened:
     @property
     def result(self) -> dict[str, Any]:
         return self.groups if self.analysis.grouped else self.groups.get("", dict.fromkeys(self.analysis.outputs))
-
-
-def combined(results: Sequence[Opened]) -> dict[str, Any]:
-    """The results of one analysis, such as those of successive windows, as one."""
-    whole = {label: values for opened in results for label, values in opened.result.items()}
-    for opened in results:
-        if opened.analysis != results[0].analysis or not opened.result.items() <= whole.items():
-            raise UserError("these results are of different analyses or share a group, so draw them one at a time")
-    return whole
 
 
 def _split(text: str) -> list[tuple[int, str]]:
@@ -196,11 +187,11 @@ def unseal(data: bytes, keys: KeyFile) -> Opened:
     header, ciphertext = _parse(data)
     slots = _decrypt(header, ciphertext, keys)
     analysis = Analysis.model_validate(header.analysis)
-    size, groups = slot_bytes(analysis.quantities, header.levels), {}
+    size, totals = slot_bytes(analysis.quantities, header.levels), {}
     for number, label in enumerate(header.groups):
         if known := read_slot(slots[number * size : (number + 1) * size], analysis.quantities, header.levels):
-            groups[label] = {text: output.value(known) for text, output in analysis.parsed.items()}
-    return Opened(header, analysis, groups)
+            totals[label] = known
+    return Opened(header, analysis, {label: analysis.values(known) for label, known in totals.items()}, totals)
 
 
 def open_sealed(data: bytes, keys: KeyFile) -> dict[str, Any]:

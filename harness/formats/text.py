@@ -73,3 +73,8 @@ def decode_sheet(data: bytes) -> str:
     # The first that fits is taken. Latin-1 fits anything, so statistics, which misread short files, never decide.
     encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
     return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
+
+def as_text_cell(text: str) -> str:
+    """For CSV: text that a spreadsheet would take for a formula gets an apostrophe in front, as does one's own."""
+    return f"'{text}" if text.lstrip(" ").startswith(tuple("=+-@\t\r\n'")) else text

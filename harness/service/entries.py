@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal["malformed", "oversized", "unknown_device", "misfit", "wrong_tag", "nonce_used"]
 
+KEY_TAG_BYTES = 12  # at the start of a slot
 EXCERPT_BYTES = 4096
 
 

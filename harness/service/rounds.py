@@ -90,7 +90,7 @@ class Rounds:
             self._store.pin(batch)
             log("batch_begun", batch=number, records=len(batch.entries))
             result = await self._watched(self._computer.run())
-            first = self._store.commit(batch, result.valid, result.counted, result.sealed, self._terms.smallest_group)
+            first = self._store.commit(batch, result.valid, result.counted, result.sealed, *self._terms.minimum)
         except (EngineError, UserError) as error:
             self.aborts += 1
             if isinstance(error, KeyShareWrong):
@@ -137,7 +137,7 @@ class Rounds:
         if pinned := self._store.pinned(number):
             await self._mesh.exchange(b"\n".join([_PINNED, *pinned.bodies]))
             return restore(pinned, self._terms, self._store)
-        mine = self._store.due(self._terms.batching, self._terms.smallest_group)
+        mine = self._store.due(self._terms.batching, *self._terms.minimum)
         offers = [message.split(b"\n") for message in await self._mesh.exchange(b"\n".join([_FRESH, *mine]))]
         most = self._terms.batching.records
         bodies = next((offer[1 : 1 + most * len(offers)] for offer in offers if offer[0] == _PINNED), None)

@@ -13,7 +13,7 @@ from typing import NamedTuple, get_args
 
 from harness.formats.records import WRONG_TAG
 from harness.service.config import Batching, Limits
-from harness.service.entries import EXCERPT_BYTES, Batch, Entry, Kind, Refusal
+from harness.service.entries import EXCERPT_BYTES, KEY_TAG_BYTES, Batch, Entry, Kind, Refusal
 from harness.support.errors import EngineError, UserError
 
 APPLICATION_ID, VERSION = int.from_bytes(b"TCph"), 1
@@ -188,15 +188,24 @@ class Store:
                     self._set_aside([message])
             db.execute("INSERT OR REPLACE INTO settings VALUES ('terms', ?)", [terms])
 
-    def due(self, batching: Batching, smallest_group: int) -> list[bytes]:
+    def due(self, batching: Batching, smallest_group: int, fewest_devices: int = 1) -> list[bytes]:
         """The records of the groups that have waited long enough, oldest first. A group is split only if it must be."""
         with self._transaction() as db:
             now = time.time()
             ripe = db.execute(
                 "SELECT grp, count(*) AS size FROM queue GROUP BY grp"
-                " HAVING abs(:now - min(since)) >= CASE WHEN size >= :smallest THEN :wait ELSE :patience END"
+                " HAVING abs(:now - min(since)) >= CASE"
+                " WHEN size >= :smallest AND count(DISTINCT substr(slot, 1, :tag)) >= :devices THEN :wait"
+                " ELSE :patience END"
                 " ORDER BY min(id) LIMIT :most",
-                {"now": now, "smallest": smallest_group, "most": batching.records, **dict(batching)},
+                {
+                    "now": now,
+                    "smallest": smallest_group,
+                    "devices": fewest_devices,
+                    "tag": KEY_TAG_BYTES,
+                    "most": batching.records,
+                    **dict(batching),
+                },
             ).fetchall()
             if not ripe and self._rows("queue") >= self._limits.queue:  # no group can grow, so waiting is useless
                 query = "SELECT grp, count(*) FROM queue GROUP BY grp ORDER BY count(*) < ?, min(id) LIMIT ?"
@@ -239,15 +248,25 @@ class Store:
                 raise EngineError(f"batch {batch.number} is pinned with other content")
 
     def commit(
-        self, batch: Batch, valid: Sequence[bool], counted: Sequence[bool], sealed: bytes, smallest_group: int = 1
+        self,
+        batch: Batch,
+        valid: Sequence[bool],
+        counted: Sequence[bool],
+        sealed: bytes,
+        smallest_group: int = 1,
+        fewest_devices: int = 1,
     ) -> bool:
         """Applies this party's own verdicts to a pinned batch. Returns False, and changes nothing, the second time.
 
         A group that only forgeries or copies made look large enough was withheld. Its records go on waiting.
         """
-        offered = Counter(entry.group for entry in batch.entries)
-        genuine = Counter(entry.group for entry in compress(batch.entries, counted))
-        early = {group for group, size in offered.items() if genuine[group] < smallest_group <= size}
+
+        def large_enough(entries: Sequence[Entry]) -> set[str]:
+            sizes = Counter(entry.group for entry in entries)
+            devices = Counter(group for group, _ in {(entry.group, entry.slot[:KEY_TAG_BYTES]) for entry in entries})
+            return {group for group in sizes if sizes[group] >= smallest_group and devices[group] >= fewest_devices}
+
+        early = large_enough(batch.entries) - large_enough(list(compress(batch.entries, counted)))
         outcomes = [
             (entry, is_valid, is_counted)
             for entry, is_valid, is_counted in zip(batch.entries, valid, counted, strict=True)

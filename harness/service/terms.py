@@ -15,7 +15,7 @@ from harness.formats.records import parse_record, record_fields
 from harness.formats.sealed import COUNTER_BYTES
 from harness.formats.shares import read_shares
 from harness.service.config import PartyConfig
-from harness.service.entries import EXCERPT_BYTES, Batch, Entry, Kind, Refusal, digest_of
+from harness.service.entries import EXCERPT_BYTES, KEY_TAG_BYTES, Batch, Entry, Kind, Refusal, digest_of
 from harness.service.sizing import most_offered
 from harness.support.errors import UserError
 from harness.support.names import quoted
@@ -25,7 +25,6 @@ from mpc_programs.analysis.sealing import PART_BYTES
 from mpc_programs.pipeline.fingerprint import fingerprint
 from mpc_programs.schemes import SCHEMES
 
-_KEY_TAG_BYTES = 12
 _RESULT_BYTES = 4 << 20  # if every record of the largest batch is a group of its own
 
 
@@ -42,7 +41,7 @@ class Terms:
         self.analysis = load_config(config.analysis, Analysis)
         if self.analysis.parameters:
             raise UserError(f"{config.analysis} has `parameters`, which only `analyze` and `run` take")
-        self.smallest_group = self.analysis.min_group_size
+        self.minimum = self.analysis.plan.min_records, self.analysis.plan.min_devices
         self.shares = shares = read_shares(config.shares)
         self.party, self._holders, parties = shares.party, shares.sharing.holders, shares.sharing.parties
         if parties != len(config.parties):
@@ -54,7 +53,7 @@ class Terms:
 
         ids = read_key_ids(config.key_ids) if config.key_ids else {}
         self._key_tags = {
-            name: digest_of(name.encode(), holder.scheme.encode(), ids.get(name, "").encode())[:_KEY_TAG_BYTES]
+            name: digest_of(name.encode(), holder.scheme.encode(), ids.get(name, "").encode())[:KEY_TAG_BYTES]
             for name, holder in self._holders.items()
         }
         chunk = self.protocol.chunk_for(SCHEMES[holder.scheme] for holder in self._holders.values())

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from harness.formats.chart import render_chart
-from harness.formats.sealed import Tampered, batch_of, combined, open_sealed, unseal
+from harness.formats.sealed import Tampered, batch_of, open_sealed
 from harness.support.errors import UserError
 from harness.workflows.computation import Computation
 from harness.workflows.sealing import batch_identifier, reserve_nonce
@@ -50,7 +50,7 @@ def test_it_is_one_line_that_names_its_batch(sealed):
 @pytest.mark.parametrize("other", [RECORDS[0], RECORDS[0]._replace(device="Zähler", ad=b"", payload=bytes(99))])
 def test_the_name_of_a_batch_hashes_each_records_lengths_and_fields(other):
     records, digest = [*RECORDS * 500, other], hashlib.sha256(b"transcipher batch")
-    for device, scheme, *data in records:
+    for device, scheme, *data, _ in records:
         fields = device.encode(), scheme.encode(), *data
         digest.update(b"".join([*(len(field).to_bytes(4) for field in fields), *fields]))
     assert batch_identifier(records) == digest.hexdigest()
@@ -168,12 +168,3 @@ def test_several_results_in_one_file_are_opened_one_by_one(tmp_path, sealed):
     assert "line 2: format version 99" in opened(f"{altered}\n{newer}\n", status=1).stderr
     with pytest.raises(UserError, match="several sealed results"):
         open_sealed(sealed * 2, KEYS)
-
-
-def test_results_share_a_chart_only_if_they_agree(sealed):
-    whole = unseal(sealed, KEYS)
-    (label, values), *others = whole.groups.items()
-    first, rest = replace(whole, groups={label: values}), replace(whole, groups=dict(others))
-    assert combined([first, rest, first]) == whole.result
-    with pytest.raises(UserError, match="one at a time"):
-        combined([whole, replace(whole, groups={label: {}})])

@@ -25,7 +25,7 @@ _COMMANDS = {
     "verify": "decrypt",
     "parameters": "analysis",
     "analyze": "analysis",
-    "open": "analysis",
+    "open": "opening",
     "run": "programs",
     "bench": "bench",
     "report": "bench",

@@ -1,6 +1,5 @@
 """`analyze`, which computes on decrypted shares, and `open`, the owner's side."""
 
-import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.engines import DEFAULT_TIMEOUT
-from harness.support.errors import UserError
 from transcipher.cli.app import (
     AllowInsecure,
     KeysOption,
@@ -21,7 +19,7 @@ from transcipher.cli.app import (
     TimeoutOption,
     app,
 )
-from transcipher.cli.console import Tally, count_lines, exit_status, progress, say
+from transcipher.cli.console import Tally, count_lines, progress
 from transcipher.cli.parties import local_parties
 
 if TYPE_CHECKING:
@@ -84,37 +82,3 @@ def analyze(
         sealed = parties.analyze(records, analysis, owner, parameters=parameters, any_size=any_size, progress=advance)
     sys.stdout.write(sealed.data.decode())
     _finish(records, sealed.iter_outcomes())
-
-
-@app.command("open")
-def open_result(
-    sealed: Annotated[Path, typer.Argument(metavar="SEALED")],
-    keys: KeysOption,
-    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .svg or .png.")] = None,
-) -> None:
-    """Check sealed results, and print each as a line of JSON. It needs the owner's key. Exits with 1 if altered."""
-    from harness.formats.chart import write_chart
-    from harness.formats.sealed import combined, read_sealed
-    from harness.formats.text import display_name
-    from transcipher import Keys, Sealed
-
-    found, key_file = read_sealed(sealed), Keys.load(keys)
-    results, failures = [], []
-    for line, data in found:
-        try:
-            results.append(Sealed(data).open(key_file))
-        except UserError as error:
-            if len(found) == 1:
-                raise
-            say(f"{display_name(sealed)}, line {line}: {error}")
-            failures.append(exit_status(type(error)))
-    if chart and results:
-        write_chart(combined(results), chart)
-    for opened in results:
-        print(json.dumps(opened.to_dict()))
-        say(f"genuine result of batch {opened.batch}")
-        if opened.withheld or not opened.groups:
-            groups = f"{opened.withheld} of {len(opened.header.groups)} groups"
-            what = groups if opened.analysis.grouped else "all values"
-            say(f"{what} withheld: the minimum group size is {opened.analysis.min_group_size}")
-    raise typer.Exit(min(failures, default=0))  # an altered result matters more than an unusable line
