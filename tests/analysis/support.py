@@ -2,13 +2,17 @@
 
 import math
 import random
+from contextlib import nullcontext
 from fractions import Fraction
+from unittest import mock
 
 import pandas as pd
 import pytest
 
+from harness.engines.protocols import Protocol
 from harness.formats.analysis import Analysis
 from harness.formats.keys import Holder, KeyFile
+from harness.formats.lines import OVERHEAD_BYTES
 from harness.workflows.computation import Computation
 from harness.workflows.sealing import Order, SealingNonce
 from mpc_programs.pipeline import clear
@@ -76,6 +80,12 @@ def encrypt(rows, analysis, keys):
 
 def forged(record):
     return record._replace(tag=bytes([record.tag[0] ^ 1]) + record.tag[1:])
+
+
+def runs_of(records, analysis):
+    """A context in which a run takes about so many records, or as many as usual."""
+    size = (records or 0) * (OVERHEAD_BYTES + 4 + analysis.message_bytes)
+    return mock.patch.object(Protocol, "chunk_for", return_value=size) if records else nullcontext()
 
 
 def order_of(analysis, owner, counter=0, salt=b""):
