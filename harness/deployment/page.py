@@ -43,8 +43,9 @@ def _over_time(results: list[Result]) -> dict[str, Any]:
     points: dict[str, Any] = {}
     for result in results:
         arrival = datetime.fromtimestamp(result.received, UTC).strftime(TIME_FORMAT)
+        windowed = result.opened.analysis and result.opened.analysis.group_by.window
         for label, values in result.opened.groups.items():
-            points.setdefault(label if result.opened.analysis.group_by.window else f"{label} {arrival}".strip(), values)
+            points.setdefault(label if windowed else f"{label} {arrival}".strip(), values)
     return dict(list(points.items())[-_MOST_POINTS:])
 
 
@@ -68,7 +69,7 @@ class Pages:
             return Page(self._drawn[1], "image/svg+xml")
 
     def live(self, results: list[Result]) -> Page:
-        outputs = results[-1].opened.analysis.outputs if results else ()
+        outputs = analysis.outputs if results and (analysis := results[-1].opened.analysis) else ()
         groups = [(result.number, *group) for result in results for group in result.opened.groups.items()]
         rows = [
             _row("td", number, label, *(values.get(output, "") for output in outputs))

@@ -17,7 +17,7 @@ from mpc_programs.analysis.quantities import COUNT, Quantity
 from mpc_programs.analysis.scaled import Scaled
 from mpc_programs.analysis.terms import Term
 
-Value: TypeAlias = int | float | list[int] | dict[str, float] | None
+Value: TypeAlias = int | float | list[int] | list[float] | dict[str, float] | None
 
 _OF_ONE = "sum", "mean", "variance", "stddev", "min", "max", "median", "increase"
 _ARGUMENTS = {

@@ -7,6 +7,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ class Header:
     levels: int  # no group has more than 2^levels records
     nonce: bytes
     parameters: str | None = None  # SHA-256 of their record
+    program: Fields | None = None  # a user's own, and what it sealed; `analysis` is then only the layout
 
     def fields(self) -> Fields:
         used = {name: value for name in self.__match_args__ if (value := getattr(self, name)) is not None}
@@ -74,7 +76,7 @@ class Header:
 @dataclass(frozen=True)
 class Opened:
     header: Header
-    analysis: Analysis
+    analysis: Analysis | None  # None for the result of a user's own program, which is one group
     groups: dict[str, dict[str, Value]]  # without those that were withheld
     totals: dict[str, dict[Quantity, int]] = field(default_factory=dict)  # what those values are worked out from
 
@@ -84,6 +86,8 @@ class Opened:
 
     @property
     def result(self) -> dict[str, Any]:
+        if self.analysis is None:
+            return self.groups[""]
         return self.groups if self.analysis.grouped else self.groups.get("", dict.fromkeys(self.analysis.outputs))
 
 
@@ -115,6 +119,7 @@ class _Stored(msgspec.Struct):
     nonce: Hex
     ciphertext: Hex
     parameters: str | None = None
+    program: Fields | None = None
 
 
 def _parse(data: bytes) -> tuple[Header, bytes]:
@@ -146,6 +151,7 @@ def _parse(data: bytes) -> tuple[Header, bytes]:
             line.levels,
             bytes(line.nonce),
             line.parameters,
+            line.program,
         )
         header.digest  # noqa: B018 - a header that cannot be hashed was altered
         return header, bytes(line.ciphertext)
@@ -182,10 +188,23 @@ def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
     return b"".join(filter(None, messages))
 
 
+def _program_values(program: Fields, data: bytes) -> dict[str, Value]:
+    size = program["integer_bytes"]
+    stored = (int.from_bytes(data[at : at + size], "little", signed=True) for at in range(0, len(data), size))
+    values: dict[str, Value] = {}
+    for value in program["values"]:
+        length, shift = value["length"], value["fraction_bits"]
+        numbers = [number if shift is None else number / (1 << shift) for number in islice(stored, length or 1)]
+        values[value["name"]] = numbers[0] if length is None else numbers
+    return values
+
+
 def unseal(data: bytes, keys: KeyFile) -> Opened:
     """Nothing in the header is interpreted before every tag has been checked."""
     header, ciphertext = _parse(data)
     slots = _decrypt(header, ciphertext, keys)
+    if header.program is not None:
+        return Opened(header, None, {"": _program_values(header.program, slots)})
     analysis = Analysis.model_validate(header.analysis)
     size, totals = slot_bytes(analysis.quantities, header.levels), {}
     for number, label in enumerate(header.groups):

@@ -54,6 +54,8 @@ class Result(Opened):
 
     def to_pandas(self) -> "DataFrame":
         """A row for each group that was not withheld, indexed by what `group_by` names, and a column per output."""
+        if self.analysis is None:
+            return data_frame([self.result], self.result)
         index = self.analysis.group_by.names
         rows = (self.analysis.parts_of(label) | values for label, values in self.groups.items())
         frame = data_frame(rows, [*index, *self.analysis.parsed])
