@@ -1,16 +1,14 @@
 """Python's own objects as input: pandas frames, mappings and records. Only the caller ever imports pandas."""
 
-import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
 from itertools import chain, compress, groupby, islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from harness.formats.jsonl import Entry, Fields
-from harness.formats.readings_cells import Exact, tidy
+from harness.formats.readings_cells import cell_of
 from harness.formats.records import record_fields
 from harness.support.errors import UserError
 from mpc_programs.circuit.ir.packing import Indices
@@ -20,6 +18,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
 _BYTES = bytes, bytearray, memoryview
+_LISTS = {list, tuple, np.ndarray}
 _ROWS = 1 << 14  # that are held at once
 
 _Columns: TypeAlias = dict[Any, list[str]]  # equally long, by name
@@ -32,7 +31,7 @@ def _is_frame(thing: object) -> TypeGuard["DataFrame"]:
 def _flat(frame: "DataFrame") -> "DataFrame":
     """With texts as the names of its columns. An index counts as columns if it has names, or holds the only times."""
     if frame.index.inferred_type in ("datetime64", "datetime", "date", "period"):
-        from harness.formats.readings import TIME_NAMES, column_keys
+        from harness.formats.readings_header import TIME_NAMES, column_keys
 
         if set(column_keys(list(map(str, frame.columns)))).isdisjoint(TIME_NAMES):
             frame = frame.rename_axis("time")
@@ -82,29 +81,43 @@ def entries(source: object) -> Iterator[Entry]:
     return enumerate(map(_as_in_json, items(source)))
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float):  # 15 digits, as a spreadsheet shows it, so that 0.1 + 0.2 is 0.3
-        return "" if math.isnan(value) else Exact(f"{value:.15g}")
-    if isinstance(value, bool | np.bool_):
-        return Exact(int(value))
-    if isinstance(value, int | Decimal | np.integer | np.floating):
-        return Exact(value)
-    return "" if value is None else tidy(str(value))
-
-
 def _cells(column: "Series[Any]") -> list[str]:
     """Each distinct value is written once, unless the column may hold anything."""
     kind = column.dtype.name
     if not (column.dtype.kind in "biuf" or kind.startswith(("str", "category", "datetime64"))):
-        return list(map(_cell, _values(column)))
+        return list(map(cell_of, _values(column)))
     codes, distinct = column.array.factorize()
     if kind.startswith("datetime64"):
         moments = np.datetime_as_string(distinct.to_numpy("datetime64[s]")).tolist()
         offset = "" if column.dt.tz is None else "+00:00"
         texts = [moment.replace("T", " ") + offset for moment in moments]
     else:
-        texts = list(map(_cell, distinct if kind == "category" else distinct.to_numpy()))
+        texts = list(map(cell_of, distinct if kind == "category" else distinct.to_numpy()))
     return list(map([*texts, ""].__getitem__, codes.tolist()))  # a missing value has the code -1
+
+
+def _spread(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With the entries of a list under `wave[0]`, `wave[1]` and so on."""
+    if _LISTS.isdisjoint(map(type, row.values())):
+        return row
+    lists = {name: values for name, values in row.items() if type(values) in _LISTS and np.iterable(values)}
+    spread = {f"{name}[{n}]": value for name, values in lists.items() for n, value in enumerate(values)}
+    return {name: value for name, value in row.items() if name not in lists} | spread
+
+
+def _columns(rows: list[Mapping[str, Any]]) -> _Columns:
+    header = dict.fromkeys(name for row in rows for name in row)
+    return {name: [cell_of(row.get(name)) for row in rows] for name in header}
+
+
+def _frame_columns(frame: "DataFrame") -> _Columns:
+    found: _Columns = {}
+    for name, column in frame.items():
+        if column.dtype == object and not _LISTS.isdisjoint(map(type, column)):
+            found |= _columns([_spread({str(name): value}) for value in _values(column)])
+        else:
+            found[name] = _cells(column)
+    return found
 
 
 def _blocks(source: object) -> Iterator[tuple[int, _Columns]]:
@@ -114,12 +127,11 @@ def _blocks(source: object) -> Iterator[tuple[int, _Columns]]:
             for frame in map(_flat, filter(_is_frame, parts)):
                 for first in range(0, len(frame) if len(frame.columns) else 0, _ROWS):
                     block = frame.iloc[first : first + _ROWS]
-                    yield len(block), {name: _cells(column) for name, column in block.items()}
+                    yield len(block), _frame_columns(block)
             continue
-        mappings = (row._asdict() if isinstance(row, Record) else row for row in items(parts))
+        mappings = (row._asdict() if isinstance(row, Record) else _spread(row) for row in items(parts))
         while rows := list(islice(mappings, _ROWS)):
-            header = dict.fromkeys(name for row in rows for name in row)
-            yield len(rows), {name: [_cell(row.get(name)) for row in rows] for name in header}
+            yield len(rows), _columns(rows)
 
 
 def _table(blocks: list[tuple[int, _Columns]], first: int) -> tuple[list[str], Indices, list[list[str]]]:

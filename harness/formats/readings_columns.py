@@ -6,8 +6,10 @@ the others, which leaves arithmetic on a matrix. Any cell for which that is not 
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from mpc_programs.pipeline.records import numbered
 
 NO_TIME = -1
 _ZERO = np.uint8(ord("0"))
+_SAMPLE = 200  # cells of a shape
 _MOST_DIGITS = 18  # that fit into 64 bits
 
 # Where a time has its last digits. For each named part, `_PLACES` has each digit's worth in seconds and its highest
@@ -27,7 +30,7 @@ _MOST_DIGITS = 18  # that fit into 64 bits
 _LAST_DIGITS = [
     re.compile(rb"\D*\d[^:]*:(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](\d+))?)?(?!\d).*"),
     re.compile(rb"\d{8}[Tt ]?\d\d(?P<minute>\d\d)(?P<second>\d\d)[Zz]?"),
-    re.compile(rb"\d{5,6}(?P<unix>\d{4})(\d{3})?(?:[.,](\d+))?"),
+    re.compile(rb"\d{5,6}(?P<unix>\d{4})(\d{3}|\d{6}|\d{9})?(?:[.,](\d+))?"),
 ]
 _PLACES = {"minute": ((600, 60), (5, 9)), "second": ((10, 1), (5, 9)), "unix": ((1000, 100, 10, 1), (9, 9, 9, 9))}
 
@@ -91,10 +94,25 @@ def marks_in(column: Column) -> set[cells.Mark]:
     return {marks[0] for shape in column.shapes() if len(marks := cells.marks_of(shape.example)) == 1}
 
 
+def _rounded(units: Indices, step: Fraction, rounding: bool) -> Indices:
+    """To multiples of the step, half to even: all of them, or those that are surely float noise."""
+    if step.denominator != 1 or not 1 < (size := step.numerator) < 10**_MOST_DIGITS:
+        return units
+    steps, rest = np.divmod(units, size)
+    nearest = size * (steps + (2 * rest + steps % 2 > size))
+    error = abs(units - nearest)
+    noise = (error <= abs(nearest) // cells.NOISE_IN_A_VALUE) & (error <= (size - 1) // cells.NOISE_IN_A_STEP)
+    return np.where(rounding | noise, nearest, units)
+
+
 def pack_numbers(
-    column: Column, field: Field, mark_for: Callable[[str], cells.Mark | None]
+    column: Column,
+    field: Field,
+    mark_for: Callable[[str], cells.Mark | None],
+    rounding: bool = False,
+    absent: Iterable[Decimal] = (),
 ) -> tuple[ByteMatrix, Indices]:
-    """The cells packed, and the positions of those that are left to `parse_number` and `Field.pack`."""
+    """The cells packed, and the positions of those that are left to `parse_number` and `pack`, or are `absent`."""
     packed, done = np.zeros((len(column), field.size), np.uint8), np.zeros(len(column), np.bool_)
     for shape in column.shapes():
         digits = [character for character in shape.example if character.isalnum()]
@@ -106,7 +124,12 @@ def pack_numbers(
             continue
         values = shape.matrix() - _ZERO
         units = values[:, values[0] < 10] @ 10 ** np.arange(len(digits), dtype=np.int64)[::-1]
-        packed[shape.positions], done[shape.positions] = field.pack_all(-units if negative else units, int(exponent))
+        units, unit = -units if negative else units, Fraction(10) ** int(exponent)
+        near = units if field.type == "f32" else _rounded(units, field.step / unit, rounding)
+        packed[shape.positions], done[shape.positions] = field.pack_all(near, int(exponent))
+        for marker in (Fraction(number) / unit for number in absent):
+            if marker.denominator == 1 and abs(marker) < 10**_MOST_DIGITS:
+                done[shape.positions[units == marker.numerator]] = False
     return packed, np.flatnonzero(~done)
 
 
@@ -118,11 +141,26 @@ class Period(NamedTuple):
     seconds: int  # from the first to the last, if the clocks did not change
 
 
+def _last_digits(shape: _Shape) -> re.Match[bytes] | None:
+    example = shape.example.encode(errors="surrogatepass")
+    return next(filter(None, (pattern.fullmatch(example) for pattern in _LAST_DIGITS)), None)
+
+
+def telling_times(column: Column) -> Iterator[str]:
+    """A cell for each period. Unix times are sampled instead, because their last digits may show them to be dates."""
+    for shape in column.shapes():
+        if not (found := _last_digits(shape)):
+            yield from shape.cells
+        elif "unix" in found.groupdict():
+            yield from islice(shape.cells, _SAMPLE)
+        else:
+            yield from (period.first for period in _in_periods(shape.matrix(), found)[0])
+
+
 def periods(column: Column) -> Iterator[tuple[Indices, list[Period], Indices, Indices]]:
     """For each shape: its positions, the periods in it, each cell's period, and its seconds into that or NO_TIME."""
     for shape in column.shapes():
-        example = shape.example.encode(errors="surrogatepass")
-        if found := next(filter(None, (pattern.fullmatch(example) for pattern in _LAST_DIGITS)), None):
+        if found := _last_digits(shape):
             yield shape.positions, *_in_periods(shape.matrix(), found)
         else:
             alone = [Period(cell, cell, 0) for cell in shape.cells]

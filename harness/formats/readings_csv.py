@@ -2,57 +2,86 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from harness.formats import readings_cells as cells
-from harness.formats.layout import Packing, column_key
-from harness.formats.readings import (
-    DEVICE_NAMES,
-    Conventions,
-    Evidence,
-    Reading,
-    Readings,
-    Rows,
-    Sheet,
-    column_keys,
-    scan,
-)
-from harness.formats.text import Origin, decode_sheet, display_name, read_bytes
+from harness.formats.layout import Packing
+from harness.formats.readings import Reading, Readings
+from harness.formats.readings_header import Chosen, Header
+from harness.formats.readings_options import Conventions
+from harness.formats.readings_table import Rows, Sheet, Table
+from harness.formats.text import Origin, decode_sheet, open_text
 from harness.support.errors import UserError
 
-MOST_CHARACTERS = 256 << 20
+_BLOCK, _LONGEST_LINE = 1 << 20, 1 << 24  # characters
 _TITLE_ROWS = 200  # above the header, at most
 _MOST_ROWS, _MOST_CELLS = 1 << 14, 1 << 18  # of a piece
-_WHOLE_LINES = re.compile(r".{1,65536}[^\r\n]*\r?\n?", re.DOTALL)
+_END = "\udfff"  # no decoded text has it
 _PLAIN = Conventions()
 
 
-def _read(path: Path) -> str:
-    most_bytes = 4 * (MOST_CHARACTERS + 1)  # in UTF-32, with its mark
-    data = read_bytes(path, most_bytes)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf")):
-        raise ValueError("it is a workbook or an archive; save the sheet as CSV")
-    if len(data) > most_bytes or len(text := decode_sheet(data)) > MOST_CHARACTERS:
-        raise ValueError(f"it is longer than {MOST_CHARACTERS} characters; split it")
-    return text.rstrip("\x1a\x00")
+def _blocks(path: Path) -> Generator[str, None, None]:
+    """Whole lines, each ending in a newline."""
+    with open_text(path) as file:
+        while block := file.read(_BLOCK):
+            if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+                raise ValueError(f"it has a line of more than {_LONGEST_LINE} characters")
+            block = (block + rest).rstrip("\x1a\x00")
+            if not block.isascii():
+                block = decode_sheet(block.encode(errors="surrogateescape"))
+            yield block if block.endswith("\n") else f"{block}\n"
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with the line on which it starts. Any line ending will do."""
-    lines = chain.from_iterable(io.StringIO(found[0], newline=None) for found in _WHOLE_LINES.finditer(text))
+def _rows(
+    blocks: Iterable[str], delimiter: str, check: Callable[[int, list[str]], None]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each with the line on which it starts. `check` sees those that span lines; one that never ends has `_END`."""
+    lines = chain(chain.from_iterable(map(io.StringIO, blocks)), [_END])
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for row in reader:
-            yield line, row
+            if reader.line_num > line:
+                check(line, row)
+                row[-1] = row[-1].removesuffix(_END)
+            if row != [_END]:
+                yield line, row
             line = reader.line_num + 1
     except csv.Error:
         raise ValueError(f"line {line} has a very long cell, or a quotation mark that is never closed") from None
+
+
+class _Quotes(NamedTuple):
+    """Tells a cell of several lines from a stray quotation mark that has swallowed rows."""
+
+    delimiter: str
+    header_line: int
+    chosen: Chosen | None  # unless the header does not fit
+
+    def _is_a_row(self, line: str) -> bool:
+        row = [cell.strip(' "') for cell in line.split(self.delimiter)]
+        if not self.chosen or len(row) <= max(*self.chosen.fields.values(), *self.chosen.time, 0):
+            return False
+        values, times = ([row[at] for at in each] for each in (self.chosen.fields.values(), self.chosen.time))
+        if not all(cells.marks_of(cell) or cells.is_marker(cell) for cell in values):
+            return False
+        return any(map(str.isdecimal, "".join(times or values)))
+
+    def check(self, line: int, row: list[str]) -> None:
+        if row[-1].endswith(_END):
+            needed = [*self.chosen.fields.values(), *self.chosen.time, self.chosen.device] if self.chosen else []
+            if "\n" in row[-1].removesuffix(_END).rstrip() or len(row) - 1 in needed:
+                raise ValueError(f"line {line} has a quotation mark that is never closed")
+        lines = self.delimiter.join(row).split("\n")
+        if line >= self.header_line and sum(map(self._is_a_row, lines)) > (line > self.header_line):
+            last = line + len(lines) - 1
+            raise ValueError(f"line {line} opens a quotation mark that swallows the rows up to line {last}")
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -67,11 +96,10 @@ def _column(flat: list[str], width: int, position: int) -> list[str]:
     return cells.tidy_all(flat[position::width])
 
 
-def _pieces(text: str, delimiter: str, header: list[str], header_line: int) -> Iterator[Rows]:
-    """The rows below the header, except for empty ones and for repeats of the header."""
+def _pieces(rows: Iterator[tuple[int, list[str]]], header: Sequence[str]) -> Iterator[Rows]:
+    """Without empty rows, and without repeats of the header."""
     width, probe = len(header), next(position for position, name in enumerate(header) if name)
     doubtful = "", header[probe]  # any other cell under that name shows that a row is neither
-    rows = dropwhile(lambda row: row[0] <= header_line, _rows(text, delimiter))
     for first in rows:
         numbers: list[int] = []
         flat: list[str] = []  # one list for all rows, since one for each would keep the garbage collector busy
@@ -89,35 +117,40 @@ def _pieces(text: str, delimiter: str, header: list[str], header_line: int) -> I
             yield Rows(np.array(numbers, np.int64), partial(_column, flat, width), too_long)
 
 
-def _sheet(text: str, analysis: Packing) -> Sheet:
-    wanted = {column_key(field.name) for field in analysis.fields}
-    candidates = []
+def _sheet(blocks: Iterator[str], table: Table) -> Sheet:
+    start, candidates = next(blocks, ""), []
+    if start.startswith(("PK\x03\x04", "\xd0\xcf", "\x1f\u2039")):
+        raise ValueError("it is a workbook or an archive; save the sheet as CSV")
     for delimiter in ",;\t|":
-        try:
-            filled = ((line, row) for line, raw in _rows(text, delimiter) if (row := _trimmed(raw)))
+        with suppress(ValueError):
+            filled = ((line, row) for line, raw in _rows([start], delimiter, lambda *_: None) if (row := _trimmed(raw)))
             for line, row in islice(filled, _TITLE_ROWS):
-                keys = set(column_keys(row))
-                score = len(wanted & keys), not keys.isdisjoint(DEVICE_NAMES), len(row) > 1
-                candidates.append((score, line, delimiter, row))
-        except ValueError:
-            continue
+                header = Header(row, table.packing, table.conventions, f"line {line}")
+                candidates.append((header.likeness(), line, delimiter, row, header))
     if not candidates:
         raise ValueError("it has no header row")
-    _, header_line, delimiter, header = max(candidates, key=lambda candidate: candidate[0])
-    return Sheet(header, _pieces(text, delimiter, header, header_line), f"line {header_line}", delimiter == ",")
+    _, header_line, delimiter, row, header = max(candidates, key=lambda candidate: candidate[0])
+    chosen = None
+    with suppress(ValueError):  # the table reports it, unless an open quotation mark is the cause
+        chosen = header.chosen()
+    rows = _rows(chain([start], blocks), delimiter, _Quotes(delimiter, header_line, chosen).check)
+    next(line for line, _ in rows if line == header_line)
+    return Sheet(header, _pieces(rows, row), delimiter == ",")
 
 
-def scan_csv(path: Path, analysis: Packing, conventions: Conventions = _PLAIN) -> list[Readings]:
-    try:
-        sheet = _sheet(_read(path), analysis)
-    except ValueError as error:
-        raise UserError(f"{display_name(path)}: {error}") from None
-    return scan(sheet, Origin(path), analysis, conventions, Evidence())
+def scan_csv(path: Path, table: Table) -> Iterator[Readings]:
+    """Reads all of the file before it returns."""
+    with closing(_blocks(path)) as blocks:
+        try:
+            sheet = _sheet(blocks, table)
+        except ValueError as error:
+            raise UserError(f"{table.origin}: {error}") from None
+        return table.of_sheet(sheet)
 
 
 def read_readings(path: Path, analysis: Packing, conventions: Conventions = _PLAIN) -> Iterator[Reading]:
     """Raises UserError for the first bad row, before any reading is given out."""
-    pieces = scan_csv(path, analysis, conventions)
+    pieces = list(scan_csv(path, Table(Origin(path), analysis, conventions)))
     if bad := next((line for piece in pieces for line in piece.rejected), None):
         raise UserError(f"{Origin(path).at(bad.number)}: {bad.error}")
     return chain.from_iterable(pieces)

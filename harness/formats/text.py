@@ -55,17 +55,8 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
-def read_bytes(path: Path, most: int) -> bytes:
-    """The whole file, or else a part of it that is longer than `most`."""
-    data = io.BytesIO()
-    with _open(path) as file:
-        while data.tell() <= most and (piece := file.read(1 << 20)):  # one large read would reserve all its memory
-            data.write(piece)
-    return data.getvalue()
-
-
 def decode_sheet(data: bytes) -> str:
-    """A whole file in Unicode, or in what Excel saves in western Europe and the Americas."""
+    """Whole lines in Unicode, or in what Excel saves in western Europe and the Americas."""
     with suppress(UnicodeDecodeError):  # most files end here, and are spared a slow import
         return data.decode(json.detect_encoding(data))
     from bs4.dammit import UnicodeDammit

@@ -1,7 +1,7 @@
 """Encrypts or tags messages, on the host or on a device."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count, islice
@@ -17,6 +17,7 @@ from harness.formats.records import check_field_size, check_mpc_size, message_li
 from harness.formats.text import Origin
 from harness.support.batching import by_size
 from harness.support.errors import Caution, UserError, as_errors
+from harness.support.names import suggestion
 from harness.support.paths import FileName
 from harness.workflows import nonces
 from harness.workflows.keys import Keys, whole_keys
@@ -30,6 +31,7 @@ from mpc_programs.schemes import SCHEMES
 
 if TYPE_CHECKING:
     from harness.formats.layout import Packing
+    from harness.formats.readings_summary import Summary
 
 _MOST_CAUTIONS = 20  # about the entries of one input
 _HOST_CHUNK_BYTES = 4 << 20
@@ -43,9 +45,28 @@ class Protected(NamedTuple):
     figures: Mapping[str, list[int | None]] = {}  # of a device that counts cycles, for each record
 
 
+class TableOptions(TypedDict, total=False):
+    """The flags of `transcipher encrypt` that say how readings are written."""
+
+    device: str | None
+    column: Mapping[str, str | Sequence[str]] | Sequence[str] | None
+    where: Mapping[str, object] | Sequence[str] | None
+    missing: Literal["reject", "skip"] | None
+    missing_value: object
+    round: bool
+    decimal: Literal["point", "comma"] | None
+    dates: Literal["dmy", "mdy"] | None
+    time_format: str | None
+    timezone: str | None
+
+
 class _Chunk(NamedTuple):
     lines: Lines
     needs_nonce: Flags  # for each record
+
+
+def _caution(text: str) -> None:
+    warnings.warn_explicit(text, Caution, "transcipher", 0)  # at every call anew
 
 
 def _with_nonces(chunk: _Chunk, key_file: Path | None) -> Lines:
@@ -100,17 +121,32 @@ def _message_chunks(lines: Iterable[Line], size: int) -> Iterator[_Chunk]:
 
 
 def _reading_chunks(
-    source: Source, keys: KeyFile, layout: "Packing | FileName", said: Mapping[str, str | None], size: int
+    source: Source,
+    keys: KeyFile,
+    layout: "Packing | FileName",
+    said: TableOptions,
+    size: int,
+    report: "Callable[[Summary], object] | None",
 ) -> Iterator[_Chunk]:
     """A file is judged as a whole, at once. Other sources are read as chunks are taken."""
     from harness.formats.analysis import load_layout
-    from harness.formats.readings import Conventions, scan_objects
     from harness.formats.readings_csv import scan_csv
+    from harness.formats.readings_options import Conventions
+    from harness.formats.readings_table import Table
 
-    conventions, packing, path = Conventions.named(**said), load_layout(layout), origin_of(source).path
-    pieces = scan_csv(path, packing, conventions) if path else scan_objects(source, packing, conventions)
-    stretches = recut((piece.as_messages(keys.holders) for piece in pieces), size)
-    return (_Chunk(lines, lines.batch.nonce.lengths > 0) for lines in stretches)
+    conventions, origin = Conventions.named(**said), origin_of(source)
+    table = Table(origin, load_layout(layout), conventions)
+    pieces = scan_csv(origin.path, table) if origin.path else table.of_objects(source)
+
+    def chunks() -> Iterator[_Chunk]:
+        for lines in recut((piece.as_messages(keys.holders, table.packing) for piece in pieces), size):
+            yield _Chunk(lines, lines.batch.nonce.lengths > 0)
+        for text in table.unmet():
+            _caution(f"{origin}: {text}")
+        if report:
+            report(table.summary)
+
+    return chunks()
 
 
 def protect(
@@ -121,19 +157,18 @@ def protect(
     *,
     analysis: "Packing | FileName | None" = None,
     on: str = "host",
-    device: str | None = None,
-    decimal: str | None = None,
-    dates: str | None = None,
-    timezone: str | None = None,
     allow_insecure: bool = False,
     introduce: Callable[[str], None] = lambda description: None,
+    report: "Callable[[Summary], object] | None" = None,
+    **said: Unpack[TableOptions],
 ) -> Generator[Protected, None, None]:
     """Each entry with its record or an error, a chunk at a time."""
     refuse_insecure((holder.scheme for holder in whole_keys(keys).holders.values()), allow_insecure)
-    said = {"decimal": decimal, "dates": dates, "zone": timezone, "device": device}
+    if unknown := said.keys() - TableOptions.__optional_keys__:
+        raise TypeError(f"there is no option {min(unknown)!r}{suggestion(min(unknown), Options.__optional_keys__)}")
     origin, size = origin_of(source), _HOST_CHUNK_BYTES if on == "host" else _DEVICE_CHUNK_BYTES
     if analysis is not None:
-        chunks = _reading_chunks(source, keys.file, analysis, said, size)
+        chunks = _reading_chunks(source, keys.file, analysis, said, size, report)
     elif any(said.values()) or (origin.path and origin.path.suffix.lower() in (".csv", ".tsv") and kind == "aead"):
         raise UserError("readings in CSV need --analysis FILE, whose layout says how to pack them")
     else:
@@ -150,16 +185,13 @@ def protect(
             yield done
 
 
-class Options(TypedDict, total=False):
+class Options(TableOptions, total=False):
     """The flags of `transcipher encrypt`."""
 
     analysis: "Packing | FileName | None"
     on: str
-    device: str | None
-    decimal: Literal["point", "comma"] | None
-    dates: Literal["dmy", "mdy"] | None
-    timezone: str | None
     allow_insecure: bool
+    report: "Callable[[Summary], object] | None"  # is told at the end which rows, columns and times were read
 
 
 def _records(
@@ -170,7 +202,7 @@ def _records(
     def warn(number: int, text: str) -> None:
         if (earlier := next(cautions)) <= _MOST_CAUTIONS:
             text = text.removeprefix("warning: ") if earlier < _MOST_CAUTIONS else "further warnings are not listed"
-            warnings.warn_explicit(f"{origin.at(number)}: {text}", Caution, "transcipher", 0)  # at every call anew
+            _caution(f"{origin.at(number)}: {text}")
 
     with as_errors():
         for lines, _ in protect(source, keys, kind, warn, **options):
@@ -203,6 +235,7 @@ def encrypt(
     `source` is a file's name, a frame, or an iterable of frames or dicts. With `analysis`, it holds readings: a device,
     a time and the layout's fields. Without, it holds messages: `device` and `message`, and maybe `ad` and `nonce`.
     The first bad entry raises UserError, unless `skip_bad` is set; then `rejected` of the result lists them.
+    The options are the command's flags, such as `column={"time": "DATE+START TIME"}` and `missing="skip"`.
     """
     return _collected(source, keys, "aead", skip_bad, progress, options)
 

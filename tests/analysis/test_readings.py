@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness.formats.readings import Conventions
 from harness.formats.readings_cells import parse_time
 from harness.formats.readings_csv import read_readings
+from harness.formats.readings_options import Conventions
 from harness.support.errors import UserError
 from tests.analysis.support import LAYOUT, analysis_of
 
@@ -100,7 +100,7 @@ def test_spellings_of_a_time(cell):
         (HEADER + "a,2026-01-02 13:30 CET,1,1", "not a date"),
         (HEADER + "a,1969-12-31,1,1", "between 1970"),
         ("device,time,watts\n", "no column temp"),
-        ("device,watts,temp\n", "which windows need"),
+        ("device,watts,temp\n", "which the analysis needs"),
         ("time,watts,temp\n", "no --device"),
         ("device,time,watts,temp,Watts\n", "two columns"),
         (HEADER + 'a,"' + "x" * 200_000, "line 2 has a very long cell"),

@@ -98,7 +98,7 @@ def test_a_bad_row_raises_or_is_listed(column, value, message):
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (dated().drop(columns="temp"), {}, "there is no column temp; the header has 'device, time, watts'"),
+        (dated().drop(columns="temp"), {}, "there is no column temp; the header has 'device', 'time', 'watts'"),
         (dated().set_axis(["device", "time", "watts", "watts"], axis=1), {}, "two columns called watts"),
         (dated(), {"analysis": None}, "`message` is missing"),
         (dated(), {"decimal": "dot"}, "unknown decimal mark"),

@@ -15,7 +15,9 @@ from harness.formats import readings_cells as cells
 from harness.formats import readings_columns as columns
 from harness.formats.jsonl import device_name
 from harness.formats.layout import Field, Packing
-from harness.formats.readings import Conventions
+from harness.formats.readings_options import Conventions
+from harness.formats.readings_table import Table
+from harness.formats.text import Origin
 
 TYPES = ["u8", "i8", "u16", "i16", "u24", "i24", "u32", "i32"]
 SCALES = ["1", "0.1", "0.001", "0.25", "3", "1000", "1e-18", "1e18", "0.9999999999999999999"]
@@ -56,7 +58,7 @@ def mistyped(rng, cell):
 def number(rng, field):
     low, high = field.lowest, field.highest
     stored = rng.choice([low - 1, low, high, high + 1, rng.randint(low, high), rng.randint(-20, 2000)])
-    value = stored * field.scale + rng.choice([0, 0, 0, Decimal("0.0005")])
+    value = stored * field.scale + rng.choice([0, 0, 0, Decimal("0.0005"), field.scale / 2])
     if rng.random() < 0.2:
         return cells.Exact(value)
     text = f"{value:{rng.choice(['f', ',f', '.3f', '+f', '08f'])}}"
@@ -70,9 +72,10 @@ def test_numbers_in_a_column_are_packed_as_each_would_be(scale, mark):
     rng, in_bulk = random.Random(f"{scale}{mark}"), 0
     for field in (Field(name="x", type=kind, scale=scale) for kind in TYPES):
         texts = [number(rng, field) for _ in range(60)]
-        packed, left = columns.pack_numbers(column := columns.Column(texts), field, lambda cell: mark)
+        rounding = rng.random() < 0.5
+        packed, left = columns.pack_numbers(column := columns.Column(texts), field, lambda cell: mark, rounding)
         for at in set(range(len(texts))) - set(left):
-            assert packed[at].tobytes() == field.pack(cells.parse_number(texts[at], mark)), texts[at]
+            assert packed[at].tobytes() == cells.pack(cells.parse_number(texts[at], mark), field, rounding), texts[at]
             in_bulk += 1
         assert [(type(cell), cell) for cell in column.cells_at(left)] == [(type(texts[at]), texts[at]) for at in left]
         assert columns.marks_in(column) == {marks[0] for marks in map(cells.marks_of, texts) if len(marks) == 1}
@@ -121,7 +124,7 @@ def row_by_row(text):
                 raise ValueError(f"{name}: {value}")
         if not device:
             raise ValueError("the device is missing")
-        time = cells.parse_time(time, "dmy")
+        time = cells.parse_time(time, "dmy", in_days=True)
         return device_name(device), time, PACKING.pack(values)
 
     reader, line, found = csv.reader(io.StringIO(text, None), delimiter=";", skipinitialspace=True), 1, {}
@@ -131,7 +134,7 @@ def row_by_row(text):
             row.pop()
         if row and row != HEADER:
             result = outcome(parse, *row, *[""] * (5 - len(row)))
-            found[line] = str(result) if isinstance(result, ValueError) else result
+            found[line] = str(result).split("; ")[0] if isinstance(result, ValueError) else result
         line = reader.line_num + 1
     return found
 
@@ -154,9 +157,9 @@ def test_a_file_gives_what_its_rows_give(seed, tmp_path, monkeypatch):
     writer.writerows([HEADER, *(row() for _ in range(1200))])
     (path := tmp_path / "readings.csv").write_bytes(text.getvalue().encode())
     monkeypatch.setattr(readings_csv, "_MOST_ROWS", rng.choice([7, 100, 5000]))
-    pieces = readings_csv.scan_csv(path, PACKING, Conventions(",", "dmy"))
+    pieces = list(readings_csv.scan_csv(path, Table(Origin(path), PACKING, Conventions(",", "dmy"))))
     good = {reading.line: reading[:3] for piece in pieces for reading in piece}
-    bad = {line.number: line.error for piece in pieces for line in piece.rejected}
+    bad = {line.number: line.error.split("; ")[0] for piece in pieces for line in piece.rejected}
     assert min(len(good), len(bad)) > 200 and good | bad == row_by_row(text.getvalue())
 
 
