@@ -22,7 +22,7 @@ from mpc_programs.schemes import SCHEMES
 
 SCHEME, HOLDER, ROLE = SCHEMES["umbreon-forkskinny-128-256"], "", "partials"  # of the key; no device has that name
 PARTIAL_ALTERED = "a partial aggregate was altered, swapped, replayed or dropped"
-_PART_BYTES = 32  # the mode encrypts a message's blocks one after the other, so long totals are cut up
+_PART_BYTES = 16  # one block; the mode would encrypt the blocks of a longer message one after the other
 
 
 class Partial(NamedTuple):
@@ -48,8 +48,9 @@ class Carrier:
         """The mode, and its key, nonce and associated data for each part."""
         assert isinstance(SCHEME.mode, Aead)
         parts = [f"{self._label} {part} ".encode() for part in range(self._parts)]
-        ads = Strings([hashlib.sha256(part + place).digest() for place in places for part in parts])
-        return SCHEME.mode, (Keys([key], np.zeros(len(ads.lengths), np.int64)), ads.head(SCHEME.nonce_bytes), ads)
+        hashes = [hashlib.sha256(part + place).digest() for place in places for part in parts]
+        nonces, ads = Strings(hashes).head(SCHEME.nonce_bytes), Strings([each[-_PART_BYTES:] for each in hashes])
+        return SCHEME.mode, (Keys([key], np.zeros(len(hashes), np.int64)), nonces, ads)
 
     def store(self, circuit: Circuit, key: Bits, totals: Totals, places: Sequence[bytes]) -> None:
         """Publishes the totals of each lane as a ciphertext, for `stored`."""
