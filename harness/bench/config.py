@@ -23,7 +23,7 @@ MOST_LENGTHS = 2048  # in one range
 MOST_BATCH_BYTES = 1 << 30
 
 Measure: TypeAlias = Literal["mpc", "command", "help", "device", "host", "cost", "table2", "compare"]
-Task: TypeAlias = Literal["decrypt", "analyze", "encrypt", "engine"]
+Task: TypeAlias = Literal["decrypt", "analyze", "bills", "encrypt", "engine"]
 Peer: TypeAlias = Literal["baseline", "maestro"]
 Figure: TypeAlias = Literal[
     "records_per_second",

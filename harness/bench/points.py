@@ -42,6 +42,7 @@ PLUGIN_FACTS = ("kind", "security_bits", "insecure")  # fields of a scheme, and 
 
 # Values of these keys share one point, and give a row each.
 _WITHIN_A_POINT = {"device": "message_bytes", "cost": "message_bytes", "host": "scheme"}
+_READING_BYTES = {"analyze": 4, "bills": 2, "encrypt": 4}  # in the tasks that bring their own layout
 
 
 def _plugin_facts(name: str) -> Row:
@@ -244,8 +245,8 @@ def _with_sides(point: Comparison, sweep: Sweep) -> Comparison:
     point = replace(point, devices=min(point.devices, point.batch))
     if SCHEMES[point.scheme].kind != "aead":
         raise _Refused("scheme", f"{point.scheme} is a MAC, and comparisons are of AEADs")
-    if point.task in ("analyze", "encrypt"):
-        point = replace(point, message_bytes=4, ad_bytes=4)  # a reading and its time
+    if point.task in _READING_BYTES:
+        point = replace(point, message_bytes=_READING_BYTES[point.task], ad_bytes=4)  # a reading and its time
     work = {key: getattr(point, key) for key in KEYS["compare"] if key != "task"}
     plain = Point(point.sweep, point.timeout, "mpc" if point.task == "engine" else "command", **work)
     calls = math.ceil(point.message_bytes / 16) + 1  # one of them masks the tag
@@ -260,7 +261,7 @@ def _with_sides(point: Comparison, sweep: Sweep) -> Comparison:
             continue
         if point.task == "engine" and (side.peer or side.flags):
             raise _Refused("sides", "`task: engine` runs no command, so it takes no baseline and no flags")
-        if point.task in ("analyze", "encrypt") and side.representation != "bits":
+        if point.task in _READING_BYTES and side.representation != "bits":
             raise _Refused("sides", f"`{point.task}` takes no representation")
         engine = side.model_dump(include={"protocol", "representation", "optimize"})
         own = replace(plain, parties=PROTOCOLS[side.protocol].parties[0], **engine)

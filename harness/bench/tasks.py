@@ -8,14 +8,14 @@ import math
 import random
 import struct
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.bench import command, workload
+from harness.bench import bills, command, workload
 from harness.bench.config import Task
 from harness.bench.points import Point
 from harness.bench.samples import Context
@@ -89,21 +89,33 @@ def _check_result(readings: Sequence[_Reading], keys: KeyFile, output: Path) -> 
         raise EngineError(f"the result is {found}, and should be {wanted}")
 
 
+def _check_bills(wanted: Mapping[str, object], keys: KeyFile, output: Path) -> None:
+    found = open_sealed(output.read_bytes(), keys)
+    for label in sorted(found.keys() | wanted.keys()):
+        if found.get(label) != wanted.get(label):
+            raise EngineError(f"the bill of {label} is {found.get(label)}, and should be {wanted.get(label)}")
+
+
 def prepare(task: Task, point: Point, context: Context) -> Command:
     """Writes the keys and the input."""
     directory, keys = context.scratch, workload.fresh_keys(point.scheme, point.devices)
-    if task == "analyze":
+    if task in ("analyze", "bills"):
         keys.generate(Holder(_OWNER, OWNER_SCHEME, "owner"))
     with replacing(directory / "keys") as file:
         file.write(keys.dumps().encode())
     if task == "decrypt":
         command.write_records(replace(point, cache="empty"), keys, directory / "records")
         return Command(["decrypt", "../records", "--reveal"], partial(command.check_output, point))
-    readings, analysis = _write_readings(point, directory), "--analysis=../analysis.yaml"
+    if task == "bills":
+        wanted = bills.write_readings(point.batch, point.devices, directory / "readings.csv")
+        analysis, check = f"--analysis={bills.ANALYSIS}", partial(_check_bills, wanted, keys)
+    else:
+        readings, analysis = _write_readings(point, directory), "--analysis=../analysis.yaml"
+        check = partial(_check_records if task == "encrypt" else _check_result, readings, keys)
     encrypt = ["encrypt", "../readings.csv", analysis, f"--keys={KEYS}"]
     if task == "encrypt":
-        return Command(encrypt, partial(_check_records, readings, keys))
+        return Command(encrypt, check)
     (sensors := directory / "sensors").mkdir()
     command.timed(replace(context, scratch=sensors), [*encrypt, "--allow-insecure"], {"XDG_STATE_HOME": str(sensors)})
     (sensors / "output").rename(directory / "records")
-    return Command(["analyze", "../records", analysis, f"--for={_OWNER}"], partial(_check_result, readings, keys))
+    return Command(["analyze", "../records", analysis, f"--for={_OWNER}"], check)
