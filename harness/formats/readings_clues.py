@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import lru_cache, partial
 from itertools import islice
 from typing import TypeVar
 
 from harness.formats import readings_cells as cells
 from harness.formats import readings_columns as columns
-from harness.formats.readings_header import Chosen, Header
+from harness.formats.readings_header import Header
 from harness.formats.readings_options import Conventions
 from harness.support.names import quoted
 
@@ -29,14 +30,16 @@ _RIVALS = {
     rf"\d\d{_MONTH}{_DAY}": "a date, %y%m%d",
     rf"{_DAY}{_MONTH}[1-3]\d": "a date, %d%m%y",
     _YEAR: "a date without a month, %Y",
-    rf"({_HOUR}|\d)[.,][0-5]\d?": "a clock without a date, %H.%M",
+    rf"({_HOUR}|\d)[.,]({_MINUTE}|[1-5])": "a clock without a date, %H.%M",
 }
 _BARE = re.compile(r"([0-9]+)(?:[.,][0-9]+)?")
-_SHORT_DATE = re.compile(r"(\d\d)[-/.]\d\d[-/.](\d\d)(?!\d)")
+_SHORT_DATE = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)(?!\d)")
 _SPAN = re.compile(r"[ T](\d\d?):\d\d ?-(\d\d?):\d\d$")
 _CLOCK = re.compile(r"(?<![\d:+-])\d\d?:\d\d|^\d\d?[.h][0-5]\d(\.[0-5]\d)?$|^\d\d? ?[ap]m$", re.IGNORECASE)
 _AFTER_MIDNIGHT = re.compile(r"[ T](?!0?0:00(:00)?([.,]0+)?(?![:.,\d]))\d\d?:\d\d|^\d{9}|^\d{5}[.,]0*[1-9]|^\d{8}[T ]")
-_TIME_WORD = re.compile("time|date|datum|zeit|stamp|epoch|unix|fecha|tijd|^(ts|t|dt|day|when)$|(ed|read)at$")
+_TIME_WORD = re.compile(
+    "time|date|datum|zeit|stamp|epoch|unix|fecha|tijd|utc|^(ts|t|dt|day|when)$|(ed|read)at$|(chang|updat|receiv)ed$"
+)
 _CLOCK_WORD = re.compile("(start|begin|end|from|local|utc|read|reading)time|time(start|from|ofday|utc|local)|^uhrzeit$")
 _HOUR_WORD = re.compile("^(start|end)?(hour|hr|hh|he|hhmm|stunde|uur|heure|hora|ora|period|interval|slot)|period$")
 _SAMPLE = 20  # cells of a column
@@ -66,7 +69,7 @@ class Evidence:
     _marks: defaultdict[str, set[cells.Mark]] = field(default_factory=lambda: defaultdict(set))
     _counts: Counter[str] = field(default_factory=Counter)  # of `_clues`
     _examples: dict[str, str] = field(default_factory=dict)  # for the same
-    _short_dates: set[tuple[str, str]] = field(default_factory=set)  # their first and last numbers
+    _short_dates: set[tuple[str, ...]] = field(default_factory=set)  # the numbers of 26-01-15
     _spans: set[tuple[int, int]] = field(default_factory=set)  # the hours of 08:00-09:00
     _decided: dict[str, str] = field(default_factory=dict)
 
@@ -81,7 +84,7 @@ class Evidence:
             self._counts.update(dict.fromkeys(clues, count))
         for clue in self._counts.keys() - self._examples.keys():
             self._examples[clue] = next(cell for cell in times if clue in _clues(cell))
-        self._short_dates |= {(found[1], found[2]) for found in map(_SHORT_DATE.match, times) if found}
+        self._short_dates |= {found.groups() for found in map(_SHORT_DATE.match, times) if found}
         self._spans |= {(int(found[1]), int(found[2])) for found in map(_SPAN.search, times) if found}
 
     def _decide(self, choice: T, what: str, flag: str) -> T:
@@ -109,16 +112,17 @@ class Evidence:
             remedy = f"--time-format {pattern}" if "y" in pattern.lower() else "--column time=DATE+CLOCK --time-format"
             doubt = f"the time {self._examples[rival]} may be {meaning}"
             raise ValueError(f"{doubt}; pass {remedy}, or --time-format {cells.UNIX} for Unix seconds")
-        first = _only({first for first, _ in self._short_dates})
-        if first and first[0] == "2" and len(self._short_dates) > 1 and not self.conventions.dates:
-            raise ValueError(f"its dates may start with the year 20{first}; pass --time-format, or --dates dmy")
+        firsts, middles, lasts = ({date[at] for date in self._short_dates} for at in range(3))
+        recent = all(first.startswith("2") for first in firsts)
+        if recent and len(lasts) > max(len(firsts), len(middles)) and not self.conventions.dates:  # days vary most
+            raise ValueError(f"its dates may start with the year 20{min(firsts)}; pass --time-format, or --dates dmy")
         if len({end for _, end in self._spans}) > 2 and all((end - start) % 24 < 2 for start, end in self._spans):
             raise ValueError("its dates have a start and an end, as in 08:00-09:00; keep only one in the column")
 
-    def time_reader(self) -> Callable[[str], int]:
+    def time_reader(self, zone: tzinfo) -> Callable[[str], int]:
         said, counts = self.conventions, self._counts
         if said.time_format:
-            return partial(cells.parse_formatted, pattern=said.time_format, zone=said.zone)
+            return partial(cells.parse_formatted, pattern=said.time_format, zone=zone)
         self._refuse_lookalikes()
         both: tuple[cells.DateOrder, ...] = ("dmy", "mdy")
         dotted = {order for order in both if counts[f"dotted {order}"]}
@@ -126,7 +130,7 @@ class Evidence:
         return partial(
             cells.parse_time,
             order=self._decide(order, "orders of day and month", "--dates"),
-            zone=said.zone,
+            zone=zone,
             dotted=said.dates or _only(dotted or {both[0]}),  # few who write dots put the month first
             in_days=counts["date"] > 0 or counts["day"] > 9 * counts["small"],
         )
@@ -138,7 +142,8 @@ def _mostly(sample: Sequence[str], test: Callable[[str], object]) -> bool:
 
 def _is_moment(cell: str) -> bool:
     """A date that could hardly be anything else, such as a version."""
-    return bool(re.search(r"\d{4}\D|\D\d{4}|[/:]", cell) and cells.orders_of(cell))
+    compact = re.fullmatch(rf"{_YEAR}{_MONTH}{_DAY}({_HOUR}({_MINUTE}){{0,2}})?", cell)
+    return bool(compact or (re.search(r"\d{4}\D|\D\d{4}|[/:]", cell) and cells.orders_of(cell)))
 
 
 def _is_stamp(cell: str) -> bool:
@@ -148,15 +153,18 @@ def _is_stamp(cell: str) -> bool:
 class Spare:
     """The columns that nothing is read from, judged by their first cells."""
 
-    def __init__(self, header: Header, chosen: Chosen, column: Callable[[int], Sequence[str]]) -> None:
+    def __init__(self, header: Header, column: Callable[[int], Sequence[str]]) -> None:
+        chosen = header.chosen
         self._header, self._time = header, chosen.time
-        self._dates, self._clocks, self._hours, self._telling = list[int](), list[int](), list[int](), False
+        self._dates, self._moments, self._clocks, self._hours = (list[int]() for _ in range(4))
+        self._telling = False  # whether the name of the first clock says that it belongs to the date
         for at in chosen.spare:
             key, sample = header.keys[at], list(islice(filter(None, column(at)), _SAMPLE))
             if _mostly(sample, _is_moment) or (
                 _TIME_WORD.search(key) and _mostly(sample, lambda cell: _is_stamp(cell) or cells.orders_of(cell))
             ):
                 self._dates.append(at)
+                self._moments += [at] * any(map(_AFTER_MIDNIGHT.search, sample))
             elif _mostly(sample, lambda cell: _CLOCK.search(cell) and (":" in cell or not _BARE.fullmatch(cell))):
                 self._clocks.append(at)
             elif (_HOUR_WORD.search(key) or _CLOCK_WORD.search(key)) and _mostly(sample, _BARE.fullmatch):
@@ -175,7 +183,7 @@ class Spare:
                 remedy = f"pass {flag('time', *found, *clock)}, or `--column time=` for records without a time"
                 raise ValueError(f"{quoted(self._header.labels[found[0]])} seems to hold times; {remedy}")
             return
-        others = self._clocks + self._hours + self._dates
+        others = self._clocks + self._hours + self._moments
         doubt = repeats or (self._telling and ":" not in "".join(times))
         if others and doubt and any(times) and not any(map(_AFTER_MIDNIGHT.search, times)):
             choices = [flag("time", *([] if at in self._dates else self._time), at) for at in others[:3]]

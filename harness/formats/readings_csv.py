@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,10 +21,12 @@ from harness.formats.text import Origin, decode_sheet, open_text
 from harness.support.errors import UserError
 
 _BLOCK, _LONGEST_LINE = 1 << 20, 1 << 24  # characters
-_TITLE_ROWS = 200  # above the header, at most
+_TITLE_ROWS, _CAPTION_ROWS = 200, 3  # above the header and below it, at most
 _MOST_ROWS, _MOST_CELLS = 1 << 14, 1 << 18  # of a piece
 _END = "\udfff"  # no decoded text has it
 _PLAIN = Conventions()
+
+_Lines: TypeAlias = Iterator[tuple[int, list[str]]]  # rows, each with the line on which it starts
 
 
 def _blocks(path: Path) -> Generator[str, None, None]:
@@ -39,10 +41,8 @@ def _blocks(path: Path) -> Generator[str, None, None]:
             yield block if block.endswith("\n") else f"{block}\n"
 
 
-def _rows(
-    blocks: Iterable[str], delimiter: str, check: Callable[[int, list[str]], None]
-) -> Iterator[tuple[int, list[str]]]:
-    """Each with the line on which it starts. `check` sees those that span lines; one that never ends has `_END`."""
+def _rows(blocks: Iterable[str], delimiter: str, check: Callable[[int, list[str]], None]) -> _Lines:
+    """`check` sees the rows that span lines; one that never ends has `_END`."""
     lines = chain(chain.from_iterable(map(io.StringIO, blocks)), [_END])
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
@@ -96,7 +96,7 @@ def _column(flat: list[str], width: int, position: int) -> list[str]:
     return cells.tidy_all(flat[position::width])
 
 
-def _pieces(rows: Iterator[tuple[int, list[str]]], header: Sequence[str]) -> Iterator[Rows]:
+def _pieces(rows: _Lines, header: Sequence[str]) -> Iterator[Rows]:
     """Without empty rows, and without repeats of the header."""
     width, probe = len(header), next(position for position, name in enumerate(header) if name)
     doubtful = "", header[probe]  # any other cell under that name shows that a row is neither
@@ -117,6 +117,26 @@ def _pieces(rows: Iterator[tuple[int, list[str]]], header: Sequence[str]) -> Ite
             yield Rows(np.array(numbers, np.int64), partial(_column, flat, width), too_long)
 
 
+def _is_caption(row: list[str], chosen: Chosen) -> bool:
+    """Whether a row just below the header goes on with it, as one of units does: it has no device, time or value."""
+
+    def under(*positions: int | None) -> list[str]:
+        return [cells.tidy(cell).lstrip("#") for at, cell in enumerate(row) if at in positions]
+
+    has_time = any(map(str.isdecimal, "".join(under(*chosen.time))))
+    has_value = any(map(cells.marks_of, under(*chosen.fields.values())))
+    return bool(chosen.time) and not (any(under(chosen.device)) or has_time or has_value)
+
+
+def _below_captions(rows: _Lines, chosen: Chosen, notes: list[str]) -> _Lines:
+    for line, row in islice(rows, _CAPTION_ROWS):
+        if not _is_caption(row, chosen):
+            return chain([(line, row)], rows)
+        if _trimmed(row):
+            notes.append(f"line {line} is taken for a part of the header")
+    return rows
+
+
 def _sheet(blocks: Iterator[str], table: Table) -> Sheet:
     start, candidates = next(blocks, ""), []
     if start.startswith(("PK\x03\x04", "\xd0\xcf", "\x1f\u2039")):
@@ -126,15 +146,17 @@ def _sheet(blocks: Iterator[str], table: Table) -> Sheet:
             filled = ((line, row) for line, raw in _rows([start], delimiter, lambda *_: None) if (row := _trimmed(raw)))
             for line, row in islice(filled, _TITLE_ROWS):
                 header = Header(row, table.packing, table.conventions, f"line {line}")
-                candidates.append((header.likeness(), line, delimiter, row, header))
+                candidates.append((header.likeness(line), line, delimiter, row, header))
     if not candidates:
         raise ValueError("it has no header row")
     _, header_line, delimiter, row, header = max(candidates, key=lambda candidate: candidate[0])
     chosen = None
     with suppress(ValueError):  # the table reports it, unless an open quotation mark is the cause
-        chosen = header.chosen()
+        chosen = header.chosen
     rows = _rows(chain([start], blocks), delimiter, _Quotes(delimiter, header_line, chosen).check)
     next(line for line, _ in rows if line == header_line)
+    if chosen:
+        rows = _below_captions(rows, chosen, table.summary.notes)
     return Sheet(header, _pieces(rows, row), delimiter == ",")
 
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence, Set
+from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from harness.support.names import quoted, suggestion
 DEVICE_NAMES = ("device", "deviceid", "devicename", "meter", "meterid", "sensor", "sensorid")
 TIME_NAMES = ("timestamp", "datetime", "time", "date")
 _UNIT = re.compile(r"[(\[][^(\[]*[)\]]$")
+_WORD = re.compile(r"\W*[^\W\d]")
+_OFFSET = re.compile(r"(?:UTC|GMT) ?([-+])(0?\d|1[0-4])(?::?([0-5]\d))?[)\]]?$")
 _MOST_LISTED = 40  # headers
 _MOST_JOINED = 6  # columns, from the year to the second
 
@@ -33,6 +36,7 @@ class Chosen(NamedTuple):
     fields: dict[str, int]
     device: int | None
     time: list[int]  # whose cells are joined
+    zone: tzinfo  # of times without an offset
     where: list[int]  # for each condition
     spare: list[int]  # that may hold a time, if the user did not say where that is
 
@@ -73,15 +77,22 @@ class Header:
                         return parts
         return [written]
 
-    def likeness(self) -> tuple[int, ...]:
-        """Highest for the row of a file that is its header, and fairly high if the options do not fit that."""
+    def likeness(self, line: int) -> tuple[int, ...]:
+        """Highest for a file's header. If no row has all the columns, that is the last with the most words."""
         named = [part for header in self._said.values() if header for part in self._parts(header)]
         named += [header for header, _ in self._conventions.where]
         keys, unnamed = set(self.keys), self._fields.keys() - self._said.keys()
         found = len(unnamed & keys) + sum(bool(self._matches(header)) for header in named)
         known = [not keys.isdisjoint(names) for names in (DEVICE_NAMES, TIME_NAMES)]
-        words = sum(key[:1].isalpha() for key in self.keys) if found < len(unnamed) + len(named) else 0
-        return found, len(self._row) > 1 and known[0], len(self._row) > 1 and known[1], len(self._row) > 1, words
+        words = sum(bool(_WORD.match(cell)) for cell in self._row) if found < len(unnamed) + len(named) else 0
+        return (
+            found,
+            len(self._row) > 1 and known[0],
+            len(self._row) > 1 and known[1],
+            len(self._row) > 1,
+            words,
+            words and line,
+        )
 
     def flag(self, name: str, *positions: int) -> str:
         """The option that picks these columns, as a shell takes it."""
@@ -112,6 +123,14 @@ class Header:
                 return [position]
         return []
 
+    def _zone(self, time: list[int]) -> tzinfo:
+        """The user's, or else that of a header such as `Date Time, GMT-07:00`."""
+        found = next(filter(None, (_OFFSET.search(self._row[at]) for at in time)), None)
+        if self._conventions.zone or not found:
+            return self._conventions.zone or UTC
+        return timezone(int(f"{found[1]}1") * timedelta(hours=int(found[2]), minutes=int(found[3] or 0)))
+
+    @cached_property
     def chosen(self) -> Chosen:
         for name in self._conventions.columns:
             if column_key(name) not in {*self._fields, "device", "time"}:
@@ -143,4 +162,4 @@ class Header:
         used = {*fields.values(), *device, *time}
         spare = [] if "time" in roles else [at for at in range(len(self._row)) if at not in used]
         where = [self._named(header, "--where") for header, _ in self._conventions.where]
-        return Chosen(fields, device[0] if device else None, time, where, spare)
+        return Chosen(fields, device[0] if device else None, time, self._zone(time), where, spare)

@@ -49,9 +49,9 @@ def _conditions(given: object) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield header, tuple(cells.label(cells.cell_of(value)) for value in either)
 
 
-def _zone(name: str | None) -> tzinfo:
+def _zone(name: str) -> tzinfo:
     try:
-        return UTC if name in (None, "UTC") else ZoneInfo(str(name))
+        return UTC if name == "UTC" else ZoneInfo(str(name))
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise UserError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin") from None
 
@@ -79,7 +79,7 @@ def _time_format(written: str | None) -> str | None:
 class Conventions:
     decimal: cells.Mark | None = None
     dates: cells.DateOrder | None = None
-    zone: tzinfo = UTC  # of times without an offset
+    zone: tzinfo | None = None  # of times without an offset
     device: str | None = None  # of a file without that column
     columns: Mapping[str, str] = field(default_factory=dict)  # headers, by `device`, `time` or a field's name
     where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a header, and the values that pass
@@ -105,7 +105,7 @@ class Conventions:
         return Conventions(
             None if decimal is None else look_up("decimal mark", decimal, _MARKS),
             None if dates is None else look_up("order of dates", dates, _ORDERS),
-            _zone(timezone),
+            None if timezone is None else _zone(timezone),
             device,
             _columns(column),
             tuple(_conditions(where)),

@@ -3,7 +3,6 @@
 import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC
 from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import compress, islice
@@ -123,7 +122,7 @@ class _Converter:
         self._sheet, self._packing, self._said, self._autumn = sheet, packing, seen.conventions, autumn
         self._marks = seen.marks(field.name for field in packing.fields)
         self._plain = sheet.between_commas and not seen.has_marks  # a point between commas is a decimal point
-        self._time_of = _remembered(seen.time_reader())
+        self._time_of = _remembered(seen.time_reader(sheet.header.chosen.zone))
         self._name_of = _remembered(cells.parse_device)
         self._absent = cells.Absent.of(self._said.missing_values)
 
@@ -156,7 +155,7 @@ class _Converter:
                 errors[at] = found
             times[at] = found.moments[0] if isinstance(found, cells.Repeated) else -1 if at in errors else found
         times, faults = times[text.time], _blame(text.time, errors)
-        if self._said.zone is not UTC:
+        if self._said.zone:
             self._autumn.follow(devices, text.device[times >= 0], times[times >= 0])
         for at, error in faults.items():
             if isinstance(error, cells.Repeated):  # even a row without a value keeps its place in the order
@@ -197,7 +196,7 @@ class Table:
 
     def __init__(self, origin: Origin, packing: Packing, conventions: Conventions) -> None:
         self.origin, self.packing, self.conventions, self.summary = origin, packing, conventions, Summary()
-        self._seen, self._autumn = Evidence(conventions), Autumn()
+        self._seen, self._autumn, self._twins_noted = Evidence(conventions), Autumn(), False
         self._filled: set[str] = set()  # the columns of the time that are not all empty
         self._unmet = [(header, set(values), dict[str, None]()) for header, values in conventions.where]
 
@@ -230,7 +229,7 @@ class Table:
         return joined
 
     def _texts(self, sheet: Sheet) -> Iterator[_Text]:
-        chosen, labels, spare = sheet.header.chosen(), sheet.header.labels, None
+        chosen, labels, spare = sheet.header.chosen, sheet.header.labels, None
         roles = {"device": [] if chosen.device is None else [chosen.device], "time": chosen.time}
         roles |= {name: [position] for name, position in chosen.fields.items()}
         self.summary.columns |= {name: "+".join(labels[at] for at in each) for name, each in roles.items() if each}
@@ -242,7 +241,7 @@ class Table:
             times, time = _compact(self._joined({labels[at]: rows.column(at) for at in chosen.time}))
             if len(chosen.time) > 1 and not self.conventions.time_format:
                 times = [_MIDNIGHT_BEFORE_A_CLOCK.sub("", cell) for cell in times]
-            spare = spare or Spare(sheet.header, chosen, rows.column)
+            spare = spare or Spare(sheet.header, rows.column)
             spare.check(times, bool(times) and len(_twins(device, time)) > 0)
             fields = [columns.Column(rows.column(position)) for position in chosen.fields.values()]
             for name, column in zip(chosen.fields, fields, strict=True):
@@ -270,8 +269,8 @@ class Table:
         if times is not None and len(times := times[good]):
             ends = (int(times.min()), int(times.max()), *(self.summary.span or ()))
             self.summary.span = min(ends), max(ends)
-            if not self.summary.notes and len(twins := numbers[good][_twins(device[good], times)]):
-                both = " and ".join(map(self.origin.entry, twins))
+            if not self._twins_noted and len(twins := numbers[good][_twins(device[good], times)]):
+                self._twins_noted, both = True, " and ".join(map(self.origin.entry, twins))
                 self.summary.notes.append(f"{both} have one device and one time, and both count; --where picks rows")
         rejected = [Line(int(numbers[at]), None, None, fault) for at, fault in sorted(faults.items())]
         return Readings(
