@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from typer.testing import CliRunner
 
 import transcipher as tc
@@ -39,7 +40,7 @@ def test_an_export_gives_its_result(case, tmp_path):
         datetime.fromisoformat(expect[end]).timestamp() for end in ("first_time", "last_time")
     ]
     parts = (map(bytes.fromhex, (each["nonce"], each["ciphertext"] + each["tag"], each["ad"])) for each in records)
-    messages = [tc.Aead(SCHEME, KEY).decrypt(*each) for each in parts]
+    messages = [AESGCM(KEY).decrypt(*each) for each in parts]
     for field in Packing(layout=case["layout"]).fields:
         stored = (
             int.from_bytes(each[field.offset :][: field.size], "little", signed=field.lowest < 0) for each in messages

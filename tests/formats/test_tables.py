@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from typer.testing import CliRunner
 
 import transcipher as tc
@@ -21,7 +22,7 @@ from harness.workflows import encryption
 from transcipher.cli import encrypt as command
 
 SCHEME, KEY = "aes-128-gcm", bytes(16)
-KEYS, AEAD = tc.Keys(), tc.Aead(SCHEME, KEY)
+KEYS, AEAD = tc.Keys(), AESGCM(KEY)
 for name in ("a", "b", "007"):
     KEYS.add(name, SCHEME, key=KEY)
 X = {"name": "x", "type": "i32", "scale": "0.01"}
