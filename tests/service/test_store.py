@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from harness.service.config import Batching, Limits
-from harness.service.entries import Batch, Entry, Refusal
+from harness.service.entries import KEY_TAG_BYTES, Batch, Entry, Refusal
 from harness.service.store import Store, read_set_aside, unfinished_batch
 from harness.support.errors import EngineError, UserError
 
@@ -105,6 +105,17 @@ def test_a_database_serves_one_process_one_party_and_one_version(store, tmp_path
     path.write_bytes(b"not a database" * 100)
     with pytest.raises(UserError, match="cannot use"):
         Store(path, "party 0", Limits())
+
+
+def test_a_group_waits_for_enough_devices_with_valid_records(store):
+    first, second, forgery = (entry(device * KEY_TAG_BYTES + nonce) for device, nonce in ("a1", "a2", "b1"))
+    store.receive([first, second])
+    assert store.due(NOW, 1, 2) == []
+    store.receive([forgery])
+    assert len(store.due(NOW, 1, 2)) == 3
+    store.pin(batch := Batch(1, b"1", [first, second, forgery]))
+    store.commit(batch, [True, True, False], [True, True, False], b"sealed", 1, 2)
+    assert (store.figures()["queue"], store.figures()["counted"], store.next_result()) == (2, 0, None)
 
 
 def test_forgeries_cannot_use_up_the_records_of_a_small_group(store):
