@@ -12,7 +12,7 @@ from harness.formats.analysis import Analysis
 from harness.formats.config import Config, load_config
 from harness.formats.jsonl import Fields, device_field, dump, read_strictly, text_field
 from harness.formats.readings import Reading
-from harness.formats.readings_csv import read_readings
+from harness.formats.readings.text import read_readings
 from harness.formats.text import display_name
 from harness.service.config import RECORDS_TOPIC, HostPort, Topic
 from harness.service.mqtt import Login, Session
@@ -51,9 +51,11 @@ class _Meter:
         self._node, self._topic = resources.enter_context(open_node(flash)), config.records_topic
         self.session = resources.enter_context(closing(Session(login, None, bytes, threading.Event())))
 
-    def send(self, reading: Reading) -> Callable[[], bool]:
-        record = self._node.record(int(time.time()) if reading.time is None else reading.time, reading.message)
-        return self.session.publish(self._topic, dump(record.to_json()).encode())
+    def send(self, reading: Reading, analysis: Analysis) -> Callable[[], bool]:
+        when = int(time.time()) if reading.time is None else reading.time
+        stamp = {"time": when} if analysis.time == "received" else {}  # as a gateway would add it
+        fields = self._node.record(when, reading.message).to_json() | stamp
+        return self.session.publish(self._topic, dump(fields).encode())
 
 
 def _made_up(devices: Sequence[str], analysis: Analysis, interval: int) -> Iterator[list[Reading]]:
@@ -85,7 +87,7 @@ def run_meters(config: MetersConfig, readings: Path | None, interval: int, statu
             conditions = [meter.session.condition for meter in meters.values()]
             resources.enter_context(serving(status, {"/health": lambda: health_page(*conditions)}))
         for turn in turns:
-            receipts = [meters[reading.device].send(reading) for reading in turn]
+            receipts = [meters[reading.device].send(reading, analysis) for reading in turn]
             for meter in meters.values():
                 meter.session.poll(_POLL_SECONDS)
             for reading, delivered in zip(turn, receipts, strict=True):

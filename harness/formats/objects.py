@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 import numpy as np
 
 from harness.formats.jsonl import Entry, Fields
-from harness.formats.readings_cells import cell_of
+from harness.formats.readings.cells import cell_of
 from harness.formats.records import record_fields
 from harness.support.errors import UserError
 from mpc_programs.circuit.ir.packing import Indices
@@ -31,7 +31,7 @@ def _is_frame(thing: object) -> TypeGuard["DataFrame"]:
 def _flat(frame: "DataFrame") -> "DataFrame":
     """With texts as the names of its columns. An index counts as columns if it has names, or holds the only times."""
     if frame.index.inferred_type in ("datetime64", "datetime", "date", "period"):
-        from harness.formats.readings_header import TIME_NAMES, column_keys
+        from harness.formats.readings.header import TIME_NAMES, column_keys
 
         if set(column_keys(list(map(str, frame.columns)))).isdisjoint(TIME_NAMES):
             frame = frame.rename_axis("time")

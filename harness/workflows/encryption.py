@@ -31,7 +31,7 @@ from mpc_programs.schemes import SCHEMES
 
 if TYPE_CHECKING:
     from harness.formats.layout import Packing
-    from harness.formats.readings_summary import Summary
+    from harness.formats.readings.summary import Summary
 
 _MOST_CAUTIONS = 20  # about the entries of one input
 _HOST_CHUNK_BYTES = 4 << 20
@@ -130,9 +130,9 @@ def _reading_chunks(
 ) -> Iterator[_Chunk]:
     """A file is judged as a whole, at once. Other sources are read as chunks are taken."""
     from harness.formats.analysis import load_layout
-    from harness.formats.readings_csv import scan_csv
-    from harness.formats.readings_options import Conventions
-    from harness.formats.readings_table import Table
+    from harness.formats.readings.options import Conventions
+    from harness.formats.readings.table import Table
+    from harness.formats.readings.text import scan_csv
 
     conventions, origin = Conventions.named(**said), origin_of(source)
     table = Table(origin, load_layout(layout), conventions)

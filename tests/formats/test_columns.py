@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 import pytest
 
-from harness.formats import objects, readings_csv
-from harness.formats import readings_cells as cells
-from harness.formats import readings_columns as columns
+from harness.formats import objects
 from harness.formats.jsonl import device_name
 from harness.formats.layout import Field, Packing
-from harness.formats.readings_options import Conventions
-from harness.formats.readings_table import Table
+from harness.formats.readings import cells, columns
+from harness.formats.readings import text as csv_text
+from harness.formats.readings.options import Conventions
+from harness.formats.readings.table import Table
 from harness.formats.text import Origin
 
 TYPES = ["u8", "i8", "u16", "i16", "u24", "i24", "u32", "i32"]
@@ -156,8 +156,8 @@ def test_a_file_gives_what_its_rows_give(seed, tmp_path, monkeypatch):
     writer = csv.writer(text, delimiter=";", lineterminator=["\n", "\r\n", "\r"][seed % 3], quoting=seed % 2)
     writer.writerows([HEADER, *(row() for _ in range(1200))])
     (path := tmp_path / "readings.csv").write_bytes(text.getvalue().encode())
-    monkeypatch.setattr(readings_csv, "_MOST_ROWS", rng.choice([7, 100, 5000]))
-    pieces = list(readings_csv.scan_csv(path, Table(Origin(path), PACKING, Conventions(",", "dmy"))))
+    monkeypatch.setattr(csv_text, "_MOST_ROWS", rng.choice([7, 100, 5000]))
+    pieces = list(csv_text.scan_csv(path, Table(Origin(path), PACKING, Conventions(",", "dmy"))))
     good = {reading.line: reading[:3] for piece in pieces for reading in piece}
     bad = {line.number: line.error.split("; ")[0] for piece in pieces for line in piece.rejected}
     assert min(len(good), len(bad)) > 200 and good | bad == row_by_row(text.getvalue())

@@ -13,10 +13,12 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from typer.testing import CliRunner
 
 import transcipher as tc
-from harness.formats import objects, readings_csv, readings_spool
+from harness.formats import objects
 from harness.formats.layout import Packing
-from harness.formats.readings_options import Conventions
-from harness.formats.readings_table import Table
+from harness.formats.readings import spool
+from harness.formats.readings import text as csv_text
+from harness.formats.readings.options import Conventions
+from harness.formats.readings.table import Table
 from harness.formats.text import Origin
 from harness.workflows import encryption
 from transcipher.cli import encrypt as command
@@ -239,7 +241,7 @@ def test_a_wrong_option_is_named(encrypt, options, reason):
 )
 def test_the_order_of_a_devices_rows_tells_the_repeated_hour_apart(encrypt, monkeypatch, local, utc, direction):
     monkeypatch.setattr(objects, "_ROWS", 3)
-    monkeypatch.setattr(readings_csv, "_MOST_ROWS", 2)
+    monkeypatch.setattr(csv_text, "_MOST_ROWS", 2)
     rows = [{"device": name, "time": f"2025-10-26 {clock}", "x": 1} for clock in local.split() for name in "ab"]
     for source in rows[::direction], pd.DataFrame(rows[::direction]).to_csv(index=False):
         records = encrypt(source, timezone="Europe/Berlin", skip_bad=True)
@@ -279,7 +281,7 @@ def test_a_long_file_takes_no_more_memory_and_is_never_on_disk_in_the_clear(tmp_
     def peak(rows):
         (path := tmp_path / "long.csv").write_text("device,x\n" + "a,1234.56\n" * rows)
         tracemalloc.start()
-        pieces = readings_csv.scan_csv(path, Table(Origin(path), PACKING, Conventions()))
+        pieces = csv_text.scan_csv(path, Table(Origin(path), PACKING, Conventions()))
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         start = os.pread(files[-1].fileno(), 1 << 16, 0)
@@ -289,9 +291,9 @@ def test_a_long_file_takes_no_more_memory_and_is_never_on_disk_in_the_clear(tmp_
 
     files, temporary = [], tempfile.TemporaryFile
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **how: files.append(temporary(**how)) or files[-1])
-    for module, name in (readings_spool, "_IN_MEMORY"), (readings_csv, "_BLOCK"):
+    for module, name in (spool, "_IN_MEMORY"), (csv_text, "_BLOCK"):
         monkeypatch.setattr(module, name, 4096)
-    monkeypatch.setattr(readings_csv, "_MOST_ROWS", 500)
+    monkeypatch.setattr(csv_text, "_MOST_ROWS", 500)
     assert min(peak(2000), peak(2000)) * 1.2 > peak(8000) and all(file.closed for file in files)
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from harness.formats import readings_cells as cells
+from harness.formats.readings import cells
 from harness.support.errors import UserError
 from harness.support.names import look_up, quoted
 

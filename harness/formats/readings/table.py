@@ -10,18 +10,16 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from harness.formats import readings_cells as cells
-from harness.formats import readings_columns as columns
 from harness.formats.layout import Field, Packing
 from harness.formats.lines import Line
 from harness.formats.objects import tables
-from harness.formats.readings import Readings
-from harness.formats.readings_autumn import Autumn
-from harness.formats.readings_clues import Evidence, Spare
-from harness.formats.readings_header import Header
-from harness.formats.readings_options import Conventions
-from harness.formats.readings_spool import Spool
-from harness.formats.readings_summary import Summary
+from harness.formats.readings import Readings, cells, columns
+from harness.formats.readings.autumn import Autumn
+from harness.formats.readings.clues import Evidence, Spare
+from harness.formats.readings.header import Header
+from harness.formats.readings.options import Conventions
+from harness.formats.readings.spool import Spool
+from harness.formats.readings.summary import Summary
 from harness.formats.text import Origin
 from harness.support.errors import UserError
 from harness.support.names import quoted

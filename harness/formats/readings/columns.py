@@ -1,4 +1,4 @@
-"""Whole columns of numbers and times. Only `readings_cells` knows how they are spelled.
+"""Whole columns of numbers and times. Only `cells` knows how they are spelled.
 
 Cells that differ only in their digits have one *shape*. What one of them means shows what each digit is worth in all
 the others, which leaves arithmetic on a matrix. Any cell for which that is not certain is converted alone.
@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from harness.formats import readings_cells as cells
 from harness.formats.layout import Field
+from harness.formats.readings import cells
 from mpc_programs.circuit.ir.packing import ByteMatrix, Indices
 from mpc_programs.pipeline.records import numbered
 

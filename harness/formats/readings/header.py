@@ -8,9 +8,9 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
-from harness.formats import readings_cells as cells
 from harness.formats.layout import Packing, column_key
-from harness.formats.readings_options import Conventions
+from harness.formats.readings import cells
+from harness.formats.readings.options import Conventions
 from harness.support.names import quoted, suggestion
 
 DEVICE_NAMES = ("device", "deviceid", "devicename", "meter", "meterid", "sensor", "sensorid")

@@ -11,12 +11,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from harness.formats import readings_cells as cells
 from harness.formats.layout import Packing
-from harness.formats.readings import Reading, Readings
-from harness.formats.readings_header import Chosen, Header
-from harness.formats.readings_options import Conventions
-from harness.formats.readings_table import Rows, Sheet, Table
+from harness.formats.readings import Reading, Readings, cells
+from harness.formats.readings.header import Chosen, Header
+from harness.formats.readings.options import Conventions
+from harness.formats.readings.table import Rows, Sheet, Table
 from harness.formats.text import Origin, decode_sheet, open_text
 from harness.support.errors import UserError
 

@@ -9,10 +9,9 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import TypeVar
 
-from harness.formats import readings_cells as cells
-from harness.formats import readings_columns as columns
-from harness.formats.readings_header import Header
-from harness.formats.readings_options import Conventions
+from harness.formats.readings import cells, columns
+from harness.formats.readings.header import Header
+from harness.formats.readings.options import Conventions
 from harness.support.names import quoted
 
 T = TypeVar("T")
