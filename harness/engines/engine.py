@@ -6,14 +6,21 @@ from dataclasses import dataclass
 from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat, is_loopback
 from harness.engines.protocols import Protocol
 from harness.formats.shares import ShareFile
-from harness.support.errors import CheckFailed, KeyShareWrong, UserError
+from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, UserError
+from mpc_programs.analysis.handover import PARAMETERS_ALTERED
 from mpc_programs.circuit import Program
 from mpc_programs.pipeline.decryption import KEY_CHECK_FAILED
 
-_ABORTS = {KEY_CHECK_FAILED: KeyShareWrong}  # by the label of a program's ABORT instruction
+
+class ParametersRefused(EngineError):
+    """The tag of the owner's parameters is wrong, so the run stopped short of a user's own program."""
 
 
-def aborted(label: str) -> type[CheckFailed]:
+# By the label of a program's ABORT instruction.
+_ABORTS: dict[str, type[EngineError]] = {KEY_CHECK_FAILED: KeyShareWrong, PARAMETERS_ALTERED: ParametersRefused}
+
+
+def aborted(label: str) -> type[EngineError]:
     """The failure that one of a program's own checks stands for."""
     return _ABORTS.get(label, CheckFailed)
 

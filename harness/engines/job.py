@@ -60,6 +60,7 @@ class Job:
     context: bytes = b""  # anything else that the parties must agree on
     timeout: float = DEFAULT_TIMEOUT  # seconds without the end of a round
     stop_after: str | None = None  # for `Report.until`: the last phase to run; there is no output then
+    sealing: tuple[Program, Inputs] | None = None  # the circuit that follows a user's own program in the bytecode
 
     @property
     def program(self) -> Program:
@@ -69,7 +70,9 @@ class Job:
         """What the parties compare before they compute."""
         bytecode = self.executable.bytecode
         settings = f"{protocol.name} {self.stop_after} {bytecode and bytecode.capacities}".encode()
-        return _digest(settings, sharing.identifier.encode(), self.program.digest, self.inputs.digest(), self.context)
+        circuits = [(self.program, self.inputs), *([self.sealing] if self.sealing else [])]
+        public = (digest for program, inputs in circuits for digest in (program.digest, inputs.digest()))
+        return _digest(settings, sharing.identifier.encode(), *public, self.context)
 
 
 @dataclass(frozen=True)
@@ -151,3 +154,4 @@ class Report:
     until: Mapping[str, Effort] = field(default_factory=dict)
     printed: bytes = field(default=b"", repr=False)  # by a user's own MP-SPDZ program
     kernel: str | None = None  # what ran the embedded engine's gates
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)  # that a user's program wrote, by path

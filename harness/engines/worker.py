@@ -53,6 +53,7 @@ class Worker:
         self.resources = parent.resources
         self.state: dict[str, Any] = {}  # for orders that build on each other
         self.kept: dict[str, Planes] = {}  # its shares of the outputs of the last run
+        self.files: dict[str, bytes] = {}  # what that run wrote; the launcher learns only their names
 
     def greet(self, shares: Path | ShareFile, host: str, tls: bool) -> Hello:
         self.shares = shares if isinstance(shares, ShareFile) else read_shares(shares)
@@ -85,7 +86,8 @@ class Worker:
         report = self._engine.run(job, self._seat, self.shares, pulse.beat)
         pulse.send()
         if not job.stop_after:
-            self.kept = report.kept
+            self.kept, self.files = report.kept, report.files
+        report.files = dict.fromkeys(report.files, b"")
         return report if hand_over_shares else replace(report, kept={})
 
 

@@ -41,7 +41,7 @@ class _Encrypted(msgspec.Struct, kw_only=True):
     ad: Hex = Hex()
     payload: Hex = msgspec.field(name="ciphertext")
     tag: Hex
-    time: object = None
+    time: Any = None  # `object` would go to the hook for Hex
 
 
 class _Tagged(_Encrypted, kw_only=True):

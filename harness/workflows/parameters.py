@@ -60,8 +60,8 @@ def encrypt_parameters(
     return clear.protect([Record(owners[0], scheme.name, nonce, _ad(packing), message)], file.keys)[0]
 
 
-def load_parameters(source: Record | FileName | None, packing: Packing, owner: Holder | None) -> Record | None:
-    """Checks all that is public. The parties check the tag."""
+def load_parameters(source: Record | FileName | None, packing: Packing, *owners: Holder) -> Record | None:
+    """Checks all that is public, and that they are of one of these owners. The parties check the tag."""
     if source is None or not packing.parameters:
         if packing.parameters:
             raise UserError("the analysis has `parameters`; encrypt them with `transcipher parameters`, and pass that")
@@ -74,9 +74,9 @@ def load_parameters(source: Record | FileName | None, packing: Packing, owner: H
             (source,) = records
         except (ValueError, UserError):  # the message could show a value, if this is the file in the clear
             raise UserError(f"{name} is not what `transcipher parameters` writes") from None
-    if owner is None or (source.device, source.scheme) != (owner.device, owner.scheme):
+    if (source.device, source.scheme) not in [(owner.device, owner.scheme) for owner in owners]:
         raise UserError(f"the parameters are under the key of {quoted(source.device)}, which is not the owner's")
-    scheme = SCHEMES[owner.scheme]
+    scheme = SCHEMES[source.scheme]
     with refusing():
         scheme.check_record(*source.data)
         if source.ad != _ad(packing) or scheme.mode.message_length(source.payload, source.tag) != packing.secrets.size:

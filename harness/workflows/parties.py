@@ -34,10 +34,11 @@ if TYPE_CHECKING:
 
 
 class Printed(NamedTuple):
-    """What a program of your own printed at party 0, and which records it was given."""
+    """What a program of your own printed at party 0, which records it was given, and what it sealed for an owner."""
 
     output: bytes
     outcomes: Outcomes
+    sealed: "Sealed | None" = None
 
 
 def _unheard(records: float) -> None:
@@ -224,23 +225,43 @@ class Parties:
         records: Source,
         layout: "Packing | FileName",
         *,
+        owner: str | None = None,
+        parameters: "Record | FileName | None" = None,
+        out: FileName | None = None,
         arguments: Sequence[str] = (),
         compiler_options: Sequence[str] = (),
         any_size: bool = False,
     ) -> Printed:
-        """Runs an MP-SPDZ program of your own on the decrypted shares. `layout` is an analysis, or a file with one."""
+        """Runs an MP-SPDZ program of your own on the decrypted shares. `layout` is an analysis, or a file with one.
+
+        With `owner`, what the program seals becomes a result for that owner. `parameters` is as for `analyze`. The
+        files that the program writes are kept in the directory `out`, by party.
+        """
         from harness.formats.analysis import load_layout
         from harness.workflows.analysis import one_run
-        from harness.workflows.programs import UserProgram, check_arithmetic, run_program
+        from harness.workflows.parameters import load_parameters
+        from harness.workflows.program_files import make_room
+        from harness.workflows.programs import Recipient, Task, UserProgram, check_arithmetic, run_program
+        from harness.workflows.results import Sealed
+        from harness.workflows.sealing import owner_named, reserve_nonce
         from mpc_programs.analysis.readings import first_valid
 
         check_arithmetic(self._cluster.protocol)
         if not isinstance(program, UserProgram):
             program = UserProgram.read(as_path(program), arguments, compiler_options)
-        packing, stats = load_layout(layout), self._begin()
+        packing, stats, sharing = load_layout(layout), self._begin(), self._cluster.sharing
+        owners, recipient = [holder for holder in sharing.holders.values() if holder.role == "owner"], None
+        if owner is not None:
+            owners = [owner_named(sharing, str(owner))]
+            recipient = Recipient(owners[0], reserve_nonce(self._directory))
+        secrets, directory = load_parameters(parameters, packing, *owners), None if out is None else as_path(out)
+        if directory:
+            make_room(directory, sharing.parties)
         lines = one_run(self._cluster, self._lines(records), packing, any_size=any_size)
         if not (batch := lines.batch):
             reason = "".join(f" ({origin_of(records).entry(line.number)}: {line.error})" for line in lines.rejected[:1])
             raise UserError(f"there is no well-formed record to run the program on{reason}")
-        valid, printed = run_program(self._cluster, program, batch, packing, stats, any_size=any_size)
-        return Printed(printed, outcomes_of(lines, valid, counted=first_valid(batch, valid)))
+        task = Task(program, batch, packing, recipient, secrets, directory, any_size)
+        valid, printed, sealed = run_program(self._cluster, task, stats)
+        outcomes = outcomes_of(lines, valid, counted=first_valid(batch, valid))
+        return Printed(printed, outcomes, Sealed(sealed, outcomes) if sealed else None)

@@ -1,28 +1,38 @@
-"""Runs a user's own MP-SPDZ program on a decrypted batch. It may read any file, so its bytecode is never cached."""
+"""Runs a user's own MP-SPDZ program on a decrypted batch, and seals its result if there is an owner."""
 
-import re
-import time
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
-from harness.engines.job import Bytecode, Executable, Job
-from harness.engines.mpspdz.bytecode import PROGRAM, compiled_files, layout_of, run_compiler
+from harness.engines.engine import ParametersRefused
+from harness.engines.job import Job
+from harness.engines.mpspdz.bytecode import own_layout
+from harness.engines.mpspdz.own_program import compile_own
 from harness.engines.protocols import PROTOCOLS, Protocol
+from harness.formats import layout
+from harness.formats.analysis import TIME_BYTES
+from harness.formats.keys import Holder
 from harness.formats.layout import Packing
+from harness.formats.sealed import Header
 from harness.formats.text import open_text
 from harness.support import limits
-from harness.support.errors import UserError
-from harness.support.scratch import scratch_directory
+from harness.support.errors import InvalidTag, UserError
 from harness.workflows.analysis import check_fit
+from harness.workflows.program_files import keep_files
+from harness.workflows.sealing import SealingNonce, batch_identifier, parts_for
 from harness.workflows.stats import Stats
-from mpc_programs.analysis.handover import build_handover
-from mpc_programs.mpspdz.interface import COMPILER_ERROR
-from mpc_programs.mpspdz.request import Request
+from mpc_programs.analysis.handover import PARAMETERS_ALTERED, Message, Owner, build_handover, build_sealing
+from mpc_programs.analysis.sealing import sealed_parts
+from mpc_programs.circuit import Inputs
+from mpc_programs.circuit.ir.graph import Code
+from mpc_programs.mpspdz.layout import Layout
+from mpc_programs.mpspdz.request import Contents, Request
 from mpc_programs.pipeline.records import Record
+from mpc_programs.schemes import SCHEMES
 
-_ENTRY = "program"
 _ARITHMETIC = ("ring", "field")
 
 
@@ -39,7 +49,31 @@ class UserProgram:
             source = file.read(limits.LINE_CHARACTERS + 1)
         if len(source) > limits.LINE_CHARACTERS:
             raise UserError(f"{path} is longer than {limits.LINE_CHARACTERS} characters")
-        return UserProgram(path, source, arguments, compiler_options)
+        return UserProgram(path, source, list(map(str, arguments)), compiler_options)
+
+
+class Recipient(NamedTuple):
+    owner: Holder
+    nonce: SealingNonce
+
+
+@dataclass(frozen=True)
+class Task:
+    """For one or more records that pass `packing.check`. `parameters` is what `load_parameters` gave."""
+
+    program: UserProgram
+    records: Sequence[Record]
+    packing: Packing
+    recipient: Recipient | None = None
+    parameters: Record | None = None
+    out: Path | None = None
+    any_size: bool = False
+
+
+class Ran(NamedTuple):
+    valid: list[bool]
+    printed: bytes  # at party 0
+    sealed: bytes | None
 
 
 def check_arithmetic(protocol: Protocol) -> None:
@@ -48,47 +82,105 @@ def check_arithmetic(protocol: Protocol) -> None:
         raise UserError(f"{protocol.name} has no sint or sfix; a program runs under {others}")
 
 
-def _compile(program: UserProgram, request: Request) -> dict[str, bytes]:
-    with scratch_directory() as scratch:
-        log = run_compiler(_ENTRY, request.layout.domain, program.compiler_options, request, scratch)
-        if log is not None:
-            lines = re.findall(rf'File "{re.escape(request.arguments[0])}", line (\d+)', log)
-            reason = log.splitlines()[-1].removeprefix(COMPILER_ERROR)
-            raise UserError(f"{program.path}{f', line {lines[-1]}' if lines else ''}: {reason}")
-        files = compiled_files(scratch / "Programs")
-    # The machine is always asked for PROGRAM. A schedule names its tapes itself.
-    return {re.sub(rf"/{_ENTRY}(?=(\.sch)?$)", f"/{PROGRAM}", name): data for name, data in files.items()}
+def _message(fields: layout.Layout) -> Message:
+    return Message(fields.size, [value.term for value in fields.values.values()], fields.usable)
 
 
-def run_program(
-    cluster: Cluster,
-    program: UserProgram,
-    records: Sequence[Record],
-    packing: Packing,
-    stats: Stats,
-    *,
-    any_size: bool = False,
-) -> tuple[list[bool], bytes]:
-    """The verdicts of one or more records, and what the program printed at party 0, if all parties' checks passed."""
-    protocol = cluster.protocol
+def _owner(task: Task) -> Owner | None:
+    if not (holder := task.recipient.owner if task.recipient else task.parameters):
+        return None
+    parameters = (task.parameters, _message(task.packing.secrets)) if task.parameters else None
+    return Owner(holder.device, SCHEMES[holder.scheme], parameters, task.recipient is not None)
+
+
+def _time_of(record: Record, packing: Packing) -> int | None:
+    if packing.time == "received":
+        return record.time
+    return int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
+
+
+class _Envelope:
+    """The sealing of a result, whose contents are known only once the program has been compiled."""
+
+    def __init__(self, cluster: Cluster, task: Task) -> None:
+        self._cluster, self._task = cluster, task
+        self._contents: Contents | None = None
+
+    def _header(self, contents: Contents, owner: Holder, nonce: SealingNonce) -> Header:
+        task, packing = self._task, self._task.packing
+        program = {
+            "sha256": hashlib.sha256(task.program.source.encode(errors="surrogateescape")).hexdigest(),
+            "arguments": list(task.program.arguments),
+            "integer_bytes": contents.integer_bytes,
+            "values": [entry._asdict() for entry in contents.entries],
+        }
+        return Header(
+            owner.device,
+            owner.scheme,
+            packing.model_dump(mode="json", include=set(Packing.model_fields)),
+            batch_identifier(task.records, timed=packing.time == "received"),
+            [""],
+            0,
+            nonce.of_size(SCHEMES[owner.scheme].nonce_bytes),
+            batch_identifier([task.parameters]) if task.parameters else None,
+            program,
+        )
+
+    def _prepare(self, contents: Contents) -> None:
+        assert self._task.recipient
+        header, integers, size = (
+            self._header(contents, *self._task.recipient),
+            contents.integers,
+            contents.integer_bytes,
+        )
+        scheme, cluster = SCHEMES[header.scheme], self._cluster
+        parts = range(parts_for(scheme, integers * size, len(header.dumps(b"")), f"{integers:,} numbers", "seal fewer"))
+        program, inputs = build_sealing(scheme, integers, size, header.nonces(parts), header.ads(parts, len(parts)))
+        if program.fields or any(op.code is Code.RANDOM for op, _, _ in program.instructions()):
+            raise UserError(f"{scheme.name} needs a field or shared randomness, so it cannot seal a program's result")
+        if not self._task.any_size and (load := cluster.fit(program).load) > 1:
+            raise UserError(
+                f"one run of {cluster.protocol.name} seals about {int(integers / load):,} numbers, not {integers:,}; "
+                "seal fewer, or pass --any-size if the parties have the memory"
+            )
+        self.header, self.parts, self.circuit, self._contents = header, len(parts), (program, inputs), contents
+
+    def fitted_to(self, contents: Contents) -> tuple[Layout, Inputs]:
+        if contents != self._contents:
+            self._prepare(contents)
+        return own_layout(self._cluster.protocol, self.circuit[0], self._cluster.sharing.parties), self.circuit[1]
+
+
+def run_program(cluster: Cluster, task: Task, stats: Stats) -> Ran:
+    """Nothing is returned or kept unless all parties' checks passed."""
+    protocol, program, records, packing = cluster.protocol, task.program, task.records, task.packing
     check_arithmetic(protocol)
-    fields, usable = packing.message.values, packing.message.usable
-    terms = [field.term for field in fields.values()]
-    decryption, inputs, readout = build_handover(records, packing.message_bytes, terms, usable, protocol.target())
-    if not any_size:
+    decryption, inputs, readout = build_handover(records, _message(packing.message), _owner(task), protocol.target())
+    if not task.any_size:
         check_fit(cluster, decryption, len(records))
     request = Request(
-        layout_of(protocol, decryption, cluster.sharing.parties, decryption.lane_counts, has_own_program=True),
-        fields,
-        [record.device for record in records],
-        [record.ad for record in records],
+        own_layout(protocol, decryption, cluster.sharing.parties),
+        packing.message.values,
+        packing.secrets.values,
+        {
+            "devices": [record.device for record in records],
+            "ads": [record.ad for record in records],
+            "times": [_time_of(record, packing) for record in records],
+        },
+        task.recipient is not None,
         program.source,
         [str(program.path.absolute()), *program.arguments],
     )
-    started = time.perf_counter()
-    bytecode = Bytecode(_compile(program, request), decryption.lane_counts, has_own_program=True)
-    executable = Executable(decryption, bytecode, time.perf_counter() - started)
-    job = Job(executable, inputs, executable.digest, cluster.timeout)
-    reports = cluster.run(job)
-    stats.add(job, reports)
-    return readout.verdicts(reports[0].outputs).tolist(), reports[0].printed
+    envelope = _Envelope(cluster, task)
+    executable, contents = compile_own(str(program.path), request, program.compiler_options, envelope.fitted_to)
+    job = Job(executable, inputs, executable.digest, cluster.timeout, sealing=envelope.circuit if contents else None)
+    with cluster.lock:
+        try:
+            reports = cluster.run(job)
+        except ParametersRefused:
+            raise InvalidTag(PARAMETERS_ALTERED) from None
+        stats.add(job, reports)
+        keep_files(cluster, reports, task.out)
+    outputs = reports[0].outputs
+    sealed = envelope.header.dumps(sealed_parts(outputs, envelope.parts)) if contents else None
+    return Ran(readout.verdicts(outputs).tolist(), reports[0].printed, sealed)

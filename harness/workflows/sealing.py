@@ -27,6 +27,7 @@ from mpc_programs.circuit import Bits, Circuit, Strings
 from mpc_programs.circuit.ir.packing import Planes
 from mpc_programs.pipeline.decryption import input_keys
 from mpc_programs.pipeline.records import Batch, Record, ranks
+from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
 _HASHED_AT_ONCE = 1 << 13  # records
@@ -92,6 +93,17 @@ def batch_identifier(records: Sequence[Record], *, timed: bool = False) -> str:
     return str(digest)
 
 
+def parts_for(scheme: Scheme, size: int, header_bytes: int, what: str, remedy: str) -> int:
+    """The number of parts in a result of `size` bytes. Raises UserError if it could not be sealed."""
+    parts = max(1, -(-size // PART_BYTES))
+    if (
+        parts > 1 << 8 * (scheme.nonce_bytes - COUNTER_BYTES)
+        or header_bytes + 2 * parts * (PART_BYTES + scheme.tag_bytes) > MOST_BYTES
+    ):
+        raise UserError(f"the result for {what} is too large to seal; {remedy}")
+    return parts
+
+
 @dataclass(frozen=True)
 class Order:
     """What is to be computed, and for whom. `parameters` is what `load_parameters` gave."""
@@ -110,14 +122,8 @@ class Order:
 
     def check_size(self, groups: int, levels: int, header_bytes: int) -> int:
         """The number of parts in the result. Raises UserError if it could not be sealed."""
-        scheme = SCHEMES[self.owner.scheme]
-        parts = max(1, -(-groups * slot_bytes(self.analysis.quantities, levels) // PART_BYTES))
-        if (
-            parts > 1 << 8 * (scheme.nonce_bytes - COUNTER_BYTES)
-            or header_bytes + 2 * parts * (PART_BYTES + scheme.tag_bytes) > MOST_BYTES
-        ):
-            raise UserError(f"the result for {groups} groups is too large to seal; ask for fewer groups or outputs")
-        return parts
+        size, remedy = groups * slot_bytes(self.analysis.quantities, levels), "ask for fewer groups or outputs"
+        return parts_for(SCHEMES[self.owner.scheme], size, header_bytes, f"{groups} groups", remedy)
 
 
 class Envelope:

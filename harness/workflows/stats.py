@@ -19,7 +19,7 @@ class Stats:
     kernel: str | None = None  # party 0's, under the embedded engine
 
     def add(self, job: Job, reports: Sequence[Report]) -> None:
-        self.and_gates += job.program.and_gates()
+        self.and_gates += job.program.and_gates() + (job.sealing[0].and_gates() if job.sealing else 0)
         self.compilations += job.executable.compile_seconds is not None
         self.compile_seconds += job.executable.compile_seconds or 0.0
         earlier = self.parties or [Measurement() for _ in reports]

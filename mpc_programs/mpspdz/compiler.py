@@ -23,6 +23,11 @@ def lift_time_limits() -> None:
     Program.prog.timeout = Program.prog.expansion_timeout = None
 
 
+def integer_bits() -> int:
+    """What a `sint` holds, with its sign. A program that lowers `bit_length` only narrows its comparisons."""
+    return int(Program.prog.options.ring) or max(64, int(Program.prog.bit_length))
+
+
 def access_words(instruction: Any, register: Any, address: Any) -> None:
     """An indirect load or store of consecutive words. 0.4.4 reads an address for each, and earlier ones the first."""
     instruction(register, regint.inc(register.size, address))

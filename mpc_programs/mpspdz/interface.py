@@ -34,7 +34,7 @@ NAMES = {
         "print_regb reveal stmcb stmcbi stmsb stmsbi trans xors"
     ),
     "Compiler.library": "break_point crash do_while function_block if_ print_ln start_timer stop_timer",
-    "Compiler.types": "Array cint regint sfix sint",
+    "Compiler.types": "Array MemValue cint regint sfix sint",
     "Compiler.GC.types": "cbit sbit sbits sbitvec",
     "Compiler.program": "Program Tape",
     "Compiler.exceptions": "CompilerError",
@@ -42,18 +42,20 @@ NAMES = {
 # Beyond arithmetic, on these classes and their objects. `registers._Register` has what a Tape.Register is asked for.
 ATTRIBUTES = {
     "Program": (
-        "args curr_tape expansion_timeout malloc new_tape options.dead_code_elimination options.garbled "
-        "options.merge_opens options.noreallocate prog timeout"
+        "args bit_length curr_block.req_node curr_tape expansion_timeout malloc new_tape options.dead_code_elimination "
+        "options.garbled options.merge_opens options.noreallocate options.ring prog timeout"
     ),
     "Tape": "Register new_reg singular",
-    "Array": "value_type",
+    "Array": "assign_vector get_vector value_type",
+    "MemValue": "read",
     "convcbitvec": "arg_format",
     "regint": "conv inc",
-    "sfix": "_new f k",
-    "sint": "round",
+    "sfix": "_new f k v",
+    "sint": "round size",
     "sbits": "bit_decompose get_type load_mem malloc n store_in_mem trans",
     "sbitvec": "from_vec v",
 }
+COMPILER_VARIABLES = ("PLAYERS",)  # of the environment
 COMPILER_ERROR = "Compiler.exceptions.CompilerError: "  # starts the last line of a traceback
 
 
@@ -91,6 +93,9 @@ LEAST_BATCH = {3: 1 << 20, 4: 10_368, 5: 1024}  # of triples, by the size of a b
 COMPILED_FILES = ("Bytecode/*.bc", "Schedules/*.sch", "Public-Input/*")  # below Programs/
 PRIVATE_INPUT = "Player-Data/Input-P{party}-0"  # decimal numbers
 PUBLIC_INPUT = "Player-Data/Input-Binary-P{party}-0"  # 64-bit words
+# What a program writes: shares, which another run can read only with the same MAC key, and opened values.
+SHARE_FILES, MAC_KEY_FILES = "Persistence/*", ("Player-Data/*-Secrets-*", "Player-Data/*/Player-MAC-Keys-*")
+OUTPUT_FILES = ("Player-Data/Binary-Output-*", "Player-Data/Public-Output-*")
 TLS_FILE = "Player-Data/{name}"  # P0.key, P0.pem, and each trusted certificate under OpenSSL's hash of its subject
 GREETING_END = b"P%d"  # of the first message on a connection, after its length in 4 bytes: the caller's number
 

@@ -52,12 +52,15 @@ class Lowering:
         self._finish_phase(phase)
 
     def _finish_phase(self, phase: str) -> None:
+        self._steps(phase)
+        library.stop_timer(self.layout.timers[phase])
+
+    def _steps(self, phase: str) -> None:
         for step in self.layout.program.steps:
             if step.phase == phase:
                 self._step(step)
                 if step.exchange:
                     library.print_ln(ROUND_MARK)
-        library.stop_timer(self.layout.timers[phase])
 
     def _step(self, step: Step) -> None:
         for instruction in step.local:

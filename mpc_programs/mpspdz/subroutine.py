@@ -5,20 +5,19 @@ from typing import Any
 
 from mpc_programs.circuit import Inputs, Program
 from mpc_programs.circuit.ir.packing import words_for
-from mpc_programs.circuit.ir.program import Instruction
 from mpc_programs.mpspdz.compiler import bit, bit_types, lift_time_limits, regint
-from mpc_programs.mpspdz.handover import Handover, call
+from mpc_programs.mpspdz.handover import FromMemory, call, stored
 from mpc_programs.mpspdz.layout import Layout
 from mpc_programs.mpspdz.registers import RegisterFile
 
 
-class _Subroutine(Handover):
-    """Its public data are constants, and its inputs are in secret memory, at an address for each name."""
+class _Subroutine(FromMemory):
+    """Its public data are constants."""
 
     def __init__(self, program: Program, inputs: Inputs, addresses: Mapping[str, int]) -> None:
         # No spare lanes, since the protocol is not known. Only the parties' input depends on the other settings.
-        super().__init__(Layout(program, {lanes: lanes for lanes in program.lane_counts}, 0, "binary", False))
-        self._inputs, self._addresses = inputs, addresses
+        layout = Layout(program, {lanes: lanes for lanes in program.lane_counts}, 0, "binary", False)
+        super().__init__(layout, inputs, addresses)
 
     def emit(self) -> None:
         data = self.layout.public_data(self._inputs, None).tolist()
@@ -30,23 +29,10 @@ class _Subroutine(Handover):
         for step in self.layout.program.steps:
             self._step(step)
 
-    def _input(self, inputs: list[Instruction]) -> None:
-        for instruction in inputs:
-            name = self._inputs.devices(instruction.op.source)[0]
-            bit.ldmsb(self.row(instruction.pool, instruction.slot, instruction.op.size), self._addresses[name])
-
-
-def _stored(rows: Sequence[Any]) -> int:
-    words = words_for(rows[0].n)
-    address: int = bit_types.sbit.malloc(len(rows) * words)
-    for number, row in enumerate(rows):
-        row.store_in_mem(address + number * words)
-    return address
-
 
 def run(program: Program, inputs: Inputs, arguments: Mapping[str, Sequence[Any]], rows: int, lanes: int) -> list[Any]:
     """The rows that the program keeps. Like those of the arguments, each is an `sbits` with one bit per lane."""
     lift_time_limits()
-    addresses = {name: _stored(given) for name, given in arguments.items() if given}
-    address = call(lambda: _Subroutine(program, inputs, addresses))
+    addresses = {name: stored(given) for name, given in arguments.items() if given}
+    (address,) = call(lambda: _Subroutine(program, inputs, addresses)).values()
     return [bit_types.sbits.get_type(lanes).load_mem(address + row * words_for(lanes)) for row in range(rows)]

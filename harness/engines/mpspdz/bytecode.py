@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
-import pickle
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
+from multiprocessing.connection import Pipe
 from pathlib import Path
+from typing import Any
 
 import mpc_programs.mpspdz
 from harness.engines.job import Bytecode
@@ -55,6 +58,11 @@ def layout_of(
     return Layout(program, capacity, parties, protocol.domain, protocol.malicious, hide)
 
 
+def own_layout(protocol: Protocol, program: Program, parties: int) -> Layout:
+    """For a circuit that is compiled together with a user's program, and so for one size alone."""
+    return layout_of(protocol, program, parties, program.lane_counts, has_own_program=True)
+
+
 def _capacity(lanes: int, coarse: bool) -> int:
     """Whole words, in steps of at most an eighth if coarse, and else a sixty-fourth."""
     words = words_for(min(int(lanes * _HEADROOM), lanes + _MOST_SPARE_LANES))
@@ -67,7 +75,7 @@ def capacities_for(protocol: Protocol, program: Program, *, coarse: bool) -> lis
 
 
 @cache
-def _toolchain_digest(installation: Installation) -> bytes:
+def toolchain_digest(installation: Installation) -> bytes:
     sources = [*_SOURCES.glob("*.*"), *installation.root.glob(COMPILER_SOURCES)]
     return hashlib.sha256(b"".join(hashlib.sha256(path.read_bytes()).digest() for path in sorted(sources))).digest()
 
@@ -84,8 +92,18 @@ def _cached_variant(directory: Path, needed: Sequence[int]) -> Path | None:
     return min(usable)[1] if usable else None
 
 
-def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: object, scratch: Path) -> str | None:
-    """Compiles one of our .mpc files, which reads the request, into scratch/Programs. On failure, returns the log."""
+def run_compiler(
+    entry: str,
+    domain: Domain,
+    options: Sequence[str],
+    request: object,
+    scratch: Path,
+    answer: Callable[[Any], object] = lambda question: None,
+) -> str | None:
+    """Compiles one of our .mpc files into scratch/Programs. On failure, returns the log.
+
+    The file receives the request on standard input, where it may also ask questions.
+    """
     environment = os.environ | {
         "PYTHONPATH": str(_SOURCES.parents[1]),
         "PYTHONDONTWRITEBYTECODE": "",
@@ -93,9 +111,23 @@ def run_compiler(entry: str, domain: Domain, options: Sequence[str], request: ob
     }
     compiler = Installation.find().root / COMPILE_SCRIPT
     command = [sys.executable, str(compiler), *_DOMAIN_FLAGS[domain], *options, str(_SOURCES / f"{entry}.mpc")]
-    done = subprocess.run(command, input=pickle.dumps(request), capture_output=True, cwd=scratch, env=environment)
-    if done.returncode:
-        return done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    with ExitStack() as stack:
+        ours, theirs = map(stack.enter_context, Pipe())
+        log = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+        process = stack.enter_context(
+            subprocess.Popen(
+                command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, stderr=log, cwd=scratch, env=environment
+            )
+        )
+        stack.callback(process.kill)
+        theirs.close()
+        with suppress(EOFError, ConnectionError):
+            ours.send(request)
+            while True:
+                ours.send(answer(ours.recv()))
+        if status := process.wait():
+            log.seek(0)
+            return log.read().decode(errors="replace").strip() or f"status {status}"
     return None if (scratch / "Programs").is_dir() else "it wrote no program"
 
 
@@ -123,7 +155,7 @@ def bytecode_for(
     """The bytecode, and the seconds spent compiling it unless it was cached."""
     installation = Installation.find()
     settings = repr((protocol.domain, protocol.malicious, protocol.pads_lanes, protocol.sacrifice, parties)).encode()
-    shape = hashlib.sha256(_toolchain_digest(installation) + settings + program.gates_digest).hexdigest()[:32]
+    shape = hashlib.sha256(toolchain_digest(installation) + settings + program.gates_digest).hexdigest()[:32]
     directory = cache_directory(f"bytecode/{shape}")
     capacities = capacities_for(protocol, program, coarse=reproducible)
     variant = directory / hashlib.sha256(repr(capacities).encode()).hexdigest()[:32]

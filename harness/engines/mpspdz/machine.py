@@ -2,11 +2,12 @@
 
 import re
 import secrets
+from pathlib import Path
 
 import numpy as np
 
 from harness.engines.job import Heartbeat, Job, Report, Seat
-from harness.engines.mpspdz.bytecode import PROGRAM, layout_of, tuned_sacrifice
+from harness.engines.mpspdz.bytecode import PROGRAM, layout_of, own_layout, tuned_sacrifice
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.mpspdz.log import failure, measure
 from harness.engines.mpspdz.memory import Tuning, tuning_for
@@ -17,9 +18,16 @@ from harness.formats.shares import ShareFile
 from harness.support.errors import EngineError
 from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.circuit.ir.packing import WORD, Planes, words_for
-from mpc_programs.mpspdz.interface import PRINTED_ROW, PUBLIC_INPUT, MachineFlag
+from mpc_programs.mpspdz.interface import (
+    MAC_KEY_FILES,
+    OUTPUT_FILES,
+    PRINTED_ROW,
+    PUBLIC_INPUT,
+    SHARE_FILES,
+    MachineFlag,
+)
 from mpc_programs.mpspdz.layout import DIGEST_BITS, Layout, element_input, private_input
-from mpc_programs.mpspdz.request import PROGRAM_MARK
+from mpc_programs.mpspdz.request import PROGRAM_MARK, SEALING_MARK
 
 _ROW = re.compile(PRINTED_ROW, re.MULTILINE)
 
@@ -62,6 +70,16 @@ def _outputs(layout: Layout, printed: bytes) -> dict[str, Planes]:
     return outputs
 
 
+def _written(directory: Path) -> dict[str, bytes]:
+    """The files of a user's program."""
+    patterns = [*OUTPUT_FILES, *((SHARE_FILES, *MAC_KEY_FILES) if any(directory.glob(SHARE_FILES)) else ())]
+    return {
+        str(path.relative_to(directory)): path.read_bytes()
+        for each in patterns
+        for path in sorted(directory.glob(each))
+    }
+
+
 def _command(protocol: Protocol, seat: Seat, party: int, layout: Layout, tuning: Tuning) -> list[str]:
     command = [str(Installation.find().machine(protocol.name)), MachineFlag.PLAYER, str(party)]
     command += [MachineFlag.HOSTS, HOSTS, MachineFlag.OUTPUT, ".", MachineFlag.VERBOSE]
@@ -83,8 +101,12 @@ def run(protocol: Protocol, job: Job, seat: Seat, shares: ShareFile, heartbeat: 
     command = _command(protocol, seat, shares.party, layout, tuning)
     files, private, masks = _inputs(job, job.digest(protocol, shares.sharing), layout, shares)
     files |= {f"Programs/{name}": data for name, data in bytecode.files.items()}
+    if job.sealing:
+        sealing = own_layout(protocol, job.sealing[0], layout.parties)
+        files[PUBLIC_INPUT.format(party=shares.party)] += sealing.public_data(job.sealing[1], None).tobytes()
     with workspace(seat, shares.party, files, private) as place:
         finished = execute(command, place, job.timeout, heartbeat, tuning.malloc)
+        written = _written(place.directory) if bytecode.has_own_program and not finished.status else {}
     if finished.status:
         kind, reason = failure(finished.status, finished.output, finished.log)
         raise kind(f"MP-SPDZ aborted: {reason}").with_log(finished.log)
@@ -98,4 +120,7 @@ def run(protocol: Protocol, job: Job, seat: Seat, shares: ShareFile, heartbeat: 
         masked = outputs.pop(label)
         kept[label] = mask ^ masked if shares.party == 0 else mask
     printed = finished.output.partition(f"{PROGRAM_MARK}\n".encode())[2]
-    return Report(outputs, kept, measurement, finished.log, until, printed)
+    if job.sealing:
+        printed, _, rest = printed.rpartition(f"{SEALING_MARK}\n".encode())
+        outputs |= _outputs(sealing, rest)
+    return Report(outputs, kept, measurement, finished.log, until, printed, files=written)
