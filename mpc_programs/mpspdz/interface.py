@@ -43,7 +43,7 @@ NAMES = {
 ATTRIBUTES = {
     "Program": (
         "args bit_length curr_block.req_node curr_tape expansion_timeout malloc new_tape options.dead_code_elimination "
-        "options.garbled options.merge_opens options.noreallocate options.ring prog timeout"
+        "options.garbled options.merge_opens options.noreallocate options.ring prog timeout use_dabit"
     ),
     "Tape": "Register new_reg singular",
     "Array": "assign_vector get_vector value_type",

@@ -11,6 +11,7 @@ from mpc_programs.mpspdz.layout import Layout
 from mpc_programs.mpspdz.request import SEALING_MARK, Contents, Entry
 
 _NAME_CHARACTERS = 64
+_MOST_WITH_DABITS = 128  # numbers
 
 
 class _Sealing(FromMemory):
@@ -75,9 +76,18 @@ class Result:
     def emit(self, layout: Layout, inputs: Inputs) -> None:
         library.break_point()
         integers = _joined([array.get_vector() for array in self._arrays.values()]).get_vector()
-        rows = bit_types.sbitvec(integers, self._bits, self._bits).v
+        rows = _decomposed(integers, self._bits)
         addresses = {OWNER_KEY: self._key_address, RESULT: stored(rows + rows[-1:] * (-self._bits % 8))}
         call(lambda: _Sealing(layout, inputs, addresses))
+
+
+def _decomposed(integers: Any, bits: int) -> list[Any]:
+    """MP-SPDZ would take edaBits. They cost less each, but under `mascot` their least batch is most of a gigabyte."""
+    program = Program.prog
+    usual, program.use_dabit = program.use_dabit, program.use_dabit or integers.size <= _MOST_WITH_DABITS
+    rows: list[Any] = bit_types.sbitvec(integers, bits, bits).v
+    program.use_dabit = usual
+    return rows
 
 
 def _joined(vectors: list[Any]) -> Any:

@@ -11,6 +11,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
@@ -26,17 +27,18 @@ _UNSTEADY = re.compile(
     r"st_\w+|access|readlink|listdir|scandir|iterdir|f?walk|r?glob|system|popen|\w*spawn\w*|modules|__import__"
 )
 _NAMING = ("IMPORT_NAME", "IMPORT_FROM", "LOAD_ATTR", "LOAD_METHOD")
-_stat = os.stat
+_UNSTEADY_GLOBALS = ("__import__", "random")  # `from Compiler.library import *` brings the second
+_stat, _lstat = os.stat, os.lstat
 
 
 def fingerprint(path: str) -> str | None:
     """None for what may read differently every time, such as a pipe."""
     try:
-        mode = _stat(path).st_mode
+        mode, link = _stat(path).st_mode, os.readlink(path) if stat.S_ISLNK(_lstat(path).st_mode) else ""
         if not stat.S_ISREG(mode):
-            return "directory" if stat.S_ISDIR(mode) else None
+            return f"directory {link}" if stat.S_ISDIR(mode) else None
         with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {link}"
     except (OSError, ValueError):
         return "unreadable"
 
@@ -47,7 +49,9 @@ def _is_standard(module: str) -> bool:
 
 
 def _named(code: CodeType) -> Iterator[tuple[str, str]]:
-    yield from ((each.opname, each.argval) for each in dis.get_instructions(code) if each.opname in _NAMING)
+    for each in dis.get_instructions(code):
+        if each.opname in _NAMING or (each.opcode in dis.hasname and each.argval in _UNSTEADY_GLOBALS):
+            yield each.opname, each.argval
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _named(inner)
@@ -60,7 +64,7 @@ def _is_steady(code: CodeType) -> bool:
             return False
         if any(map(_UNSTEADY.fullmatch, parts)):
             return False
-    return "__import__" not in code.co_names
+    return True
 
 
 class _FromSource(SourceFileLoader):
@@ -83,7 +87,7 @@ class Watch:
                 self._note(path)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.addaudithook(self._audit)
-        os.stat = self._stat  # it has no audit event
+        os.stat, os.lstat = partial(self._look, _stat), partial(self._look, _lstat)  # these have no audit event
 
     def _note(self, name: Any) -> None:
         if self._paused or isinstance(name, int):
@@ -95,9 +99,9 @@ class Watch:
             self._files[path] = None  # so that our own reading passes
             self._files[path] = fingerprint(path)
 
-    def _stat(self, path: Any, **options: Any) -> os.stat_result:
+    def _look(self, function: Any, path: Any, **options: Any) -> Any:
         self._note(path)
-        return _stat(path, **options)
+        return function(path, **options)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec" and isinstance(arguments[0], CodeType):

@@ -37,7 +37,7 @@ def run(tmp_path):
 PROGRAM = """
 import helper, os.path
 from pathlib import Path
-Path(here, "data").read_text(), open("scratch", "w").write("x"), os.path.exists("../later")
+Path(here, "data").read_text(), Path(here, "link").resolve(), open("scratch", "w").write("x"), os.path.exists("../later")
 try:
     import optional
 except ImportError:
@@ -49,6 +49,7 @@ def test_files_and_modules_count_whether_they_are_there_or_not(tmp_path, run):
     def changed():
         return {os.path.basename(path) for path, found in files.items() if watch.fingerprint(path) != found}
 
+    (tmp_path / "link").symlink_to("empty")
     _, files = run(PROGRAM)
     (tmp_path / "records.jsonl").touch()
     assert changed() == set()
@@ -56,7 +57,9 @@ def test_files_and_modules_count_whether_they_are_there_or_not(tmp_path, run):
     for name in "data", "later", "optional.py", "helper.py":
         (tmp_path / name).write_text("import math\nprint(2)" if name == "helper.py" else "2")
     os.utime(tmp_path / "helper.py", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert changed() == {"data", "later", "optional.py", "helper.py"}
+    (tmp_path / "link").unlink()
+    (tmp_path / "link").symlink_to(".")
+    assert changed() == {"link", "data", "later", "optional.py", "helper.py"}
     assert run("import helper")[0] == 2
 
 
