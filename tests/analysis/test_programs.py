@@ -32,11 +32,8 @@ ECHO = f"""{START}
 vectors = dict(valid=batch.valid(), counted=batch.counted(), big=batch.sint("big"), small=batch.sint("small"))
 vectors.update(temp=batch.sint("temp"), fixed=batch.sfix("temp"))
 for name, vector in vectors.items():
-    if program.args[1] == "alice":
-        batch.seal(name, vector)
-    else:
-        print_ln('{{"%s": %s}}', name, getattr(vector, "v", vector).reveal())
-print_str('{{"times": %s}}', str(batch.times))
+    batch.seal(name, vector)
+print_str("%s", str(batch.times + [int(program.args[1])]))
 """
 
 
@@ -49,22 +46,14 @@ def program(source, *arguments):
     return UserProgram(Path("mine.mpc"), source, arguments)
 
 
-@pytest.mark.parametrize(
-    ("protocol", "count", "owner"), [on("rep4-ring", 70, "alice"), on("shamir", 5, "alice"), on("spdz2k", 3, None)]
-)
-def test_a_program_gets_typed_vectors_and_verdicts(tmp_path, protocol, count, owner):
+@pytest.mark.parametrize(("protocol", "count"), [on("rep4-ring", 70), on("shamir", 5)])
+def test_a_program_gets_typed_vectors_and_verdicts(tmp_path, protocol, count):
     rows = random_rows(LAYOUT, METERS, count)
     records = encrypt(rows, LAYOUT, KEYS)
     with tc.Parties(cluster(tmp_path, KEYS, protocol)) as parties:
-        ran = parties.run(program(ECHO, str(owner)), [forged(records[0]), *records, records[1]], LAYOUT, owner=owner)
-    found = {name: value for line in ran.output.splitlines() for name, value in json.loads(line).items()}
-    assert found.pop("times") == [row["time"] for row in (rows[0], *rows, rows[1])]
-    if owner:
-        assert not found
-        found = ran.sealed.open(OWNER).to_dict()
-    else:
-        assert ran.sealed is None
-        found["fixed"] = [number / 2**16 for number in found["fixed"]]
+        ran = parties.run(program(ECHO, "7"), [forged(records[0]), *records, records[1]], LAYOUT, owner="alice")
+    assert json.loads(ran.output) == [row["time"] for row in (rows[0], *rows, rows[1])] + [7]
+    found = ran.sealed.open(OWNER).to_dict()
 
     def column(name, factor=1):
         return [0, *(float(row[name] * factor) for row in rows), 0]

@@ -37,7 +37,8 @@ def run(tmp_path):
 PROGRAM = """
 import helper, os.path
 from pathlib import Path
-Path(here, "data").read_text(), Path(here, "link").resolve(), open("scratch", "w").write("x"), os.path.exists("../later")
+Path(here, "data").read_text(), Path(here, "link").resolve()
+open("scratch", "w").write("x"), os.path.exists("../later")
 try:
     import optional
 except ImportError:
