@@ -45,8 +45,8 @@ class Analysis(Packing):
     group_by: Grouping = Grouping()
     timezone: str = optional("UTC")
     min_group_size: int = Field(default=1, ge=1, le=1 << 32)
-    min_devices: int | None = optional(None, ge=1, le=1 << 32)
-    max_per_device: int | None = optional(None, ge=1, le=1 << 32)
+    min_devices: int | None = optional(None, ge=1, le=1 << 32, strict=True)
+    max_per_device: int | None = optional(None, ge=1, le=1 << 32, strict=True)
 
     def __hash__(self) -> int:
         return hash(self.canonical())
@@ -82,7 +82,8 @@ class Analysis(Packing):
 
     @cached_property
     def _scope(self) -> Scope:
-        scope = Scope(self)
+        with _at("layout"):
+            scope = Scope(self)
         for name, text in self.derive.items():
             with _at(f"derive.{quoted(name)[1:-1]}: {quoted(text)}"):
                 scope.define(name, text)
@@ -103,11 +104,10 @@ class Analysis(Packing):
 
     @cached_property
     def plan(self) -> Plan:
+        scope = self._scope
         with _at(f"where: {quoted(self.where)}"):
-            where = terms.ONE if self.where is None else self._scope.value(self.where).truth
+            where = terms.ONE if self.where is None else scope.value(self.where).truth
         where = terms.both(where, terms.both(self.message.usable, self.secrets.usable))
-        with _at("layout"):
-            self._scope.spend(0, [where])
         return Plan(tuple(self.quantities), where, self.min_group_size, self.min_devices or 1)
 
     @cached_property
@@ -128,14 +128,19 @@ class Analysis(Packing):
 
     @property
     def warnings(self) -> list[str]:
-        if self.group_by.device:
-            lost = "each group has one device, so `min_devices` above 1 withholds every group"
-            return [lost] if self.plan.min_devices > 1 else []
-        open_to = (
-            "this analysis has no `min_devices`, so a group may hold one device's readings alone, or with those of a "
-            "device that works with the owner; set it, to 1 if you accept that"
-        )
-        return [] if self.min_devices else [open_to]
+        found = [
+            f"{quoted(text)} is below the first percentile; they go from 0 to 100"
+            for text, output in self.parsed.items()
+            if output.function == "percentile" and 0 < output.bounds[0] < 1
+        ]
+        if self.group_by.device and self.plan.min_devices > 1:
+            found.append("each group has one device, so `min_devices` above 1 withholds every group")
+        if not (self.group_by.device or self.min_devices):
+            found.append(
+                "this analysis has no `min_devices`, so a group may hold one device's readings alone, or with those "
+                "of a device that works with the owner; set it, to 1 if you accept that"
+            )
+        return found
 
     def values(self, known: Mapping[Quantity, int]) -> dict[str, Value]:
         """Of the outputs, from what is released of a group."""

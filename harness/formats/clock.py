@@ -1,6 +1,7 @@
 """Unix seconds on the wall clock and the calendar of a time zone."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -17,10 +18,12 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def zone_named(name: str | None) -> tzinfo:
-    try:
-        return UTC if name in (None, "UTC") else ZoneInfo(str(name))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin") from None
+    if name in (None, "UTC"):
+        return UTC
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        if name != "localtime":  # which differs from host to host
+            return ZoneInfo(str(name))
+    raise ValueError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin")
 
 
 def _mapped(function: Callable[[int], float], values: Indices) -> Indices:

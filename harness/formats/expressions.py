@@ -1,8 +1,10 @@
 """Expressions in an analysis. They are a subset of Python's, which `ast` parses and nothing ever executes."""
 
 import ast
+import keyword
 import math
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
@@ -37,17 +39,21 @@ class Scope:
     def __init__(self, packing: Packing) -> None:
         self.values = {name: Scaled(term) for name, term in CLOCK.items()}  # a field may take one of these names
         self.arrays: dict[str, list[Scaled]] = {}
+        self._paid: set[Term] = set()
+        self._operations = 0
         for layout in (packing.message, packing.secrets):
+            for field in layout.fields:  # a float is converted whether or not it is used
+                self.spend(0, [layout.read(field)[1]])
             self.values |= {_key(name): value for name, value in layout.values.items()}
             for name, count in layout.arrays.items():
                 self.arrays[_key(name)] = [self.values.pop(f"{_key(name)}[{n}]") for n in range(count)]
                 self.values.pop(_key(name), None)
-        self._paid: set[Term] = set()
-        self._operations = 0
 
     def define(self, name: str, text: str) -> None:
         if (key := _key(usable_name(name))) in self.values or key in self.arrays:
             raise ValueError("that name is taken")
+        if not key.isidentifier() or keyword.iskeyword(key):
+            raise ValueError("that would be read as a number or a word of the language; choose another name")
         self.values[key] = self.value(text)
 
     def value(self, text: str) -> Scaled:
@@ -80,7 +86,8 @@ class _Parser:
         if "#" in self._text:
             raise ValueError(f"at character {self._text.index('#') + 1}: put a comment outside the expression")
         try:
-            tree = ast.parse(self._text, mode="eval")
+            with warnings.catch_warnings(action="error"):
+                tree = ast.parse(self._text, mode="eval")
         except SyntaxError as error:
             if "too many nested" in error.msg:
                 raise ValueError(_TOO_DEEP) from None

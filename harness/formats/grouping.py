@@ -42,6 +42,8 @@ class Grouping(Config):
             if not isinstance(part, dict) and part not in _NAMES:
                 forms = "write `device`, `{window: 1h}`, `day_of_week`, `hour_of_day`, or a list of these"
                 raise ValueError(forms + suggestion(str(part), _NAMES))
+            if isinstance(part, dict) and "window" in part and "window" in merged:
+                raise ValueError("there can be only one window")
             merged |= part if isinstance(part, dict) else {part: True}
         return merged
 

@@ -117,6 +117,12 @@ class Field(Config):
             value = scaled.extreme(pick, [value, Scaled(terms.constant(int(exact(bound) / self.step)))])
         return value.times(self.step), usable
 
+    def keeps(self, value: Fraction) -> bool:
+        """Whether the parties read this very value, once it is packed."""
+        stored = Fraction(float(np.float32(float(value)))) if self.type == "f32" else value
+        low, high = map(exact, self.clamp) if self.clamp else (value, value)
+        return low <= value <= high and round(stored / self.step) * self.step == value
+
     def pack(self, value: Number) -> bytes:
         try:
             number = exact(value)
@@ -158,6 +164,7 @@ class Layout:
             raise ValueError(f"there are more than {limits.LAYOUT_VALUES} values, counting each entry of an array")
         self._source, self.arrays = source, {field.name: field.count for field in written if field.count}
         self.fields: list[Field] = []
+        self._read: dict[str, tuple[Scaled, Term]] = {}
         spans, end = [], 0
         for field in written:
             end = end if field.offset is None else field.offset
@@ -171,30 +178,29 @@ class Layout:
         self.size = size or end
         if end > (room := size or limits.LAYOUT_BYTES):
             raise ValueError(f"{last} ends after byte {end}, but the message has {'' if size else 'at most '}{room}")
-        for key, count in Counter(column_key(name) for *_, name in spans).items():
+        for key, count in Counter(column_key(field.name) for field in written).items():
             if count > 1:
-                name = next(name for *_, name in spans if column_key(name) == key)
+                name = next(field.name for field in written if column_key(field.name) == key)
                 raise ValueError(f"two fields are called {name}, leaving case and underscores aside")
-        if twice := [name for name, count in Counter(field.name for field in written).items() if count > 1]:
-            raise ValueError(f"two fields are called {twice[0]}")
 
-    @cached_property
-    def _read(self) -> dict[str, tuple[Scaled, Term]]:
-        return {field.name: field.read(self._source) for field in self.fields}
+    def read(self, field: Field) -> tuple[Scaled, Term]:
+        if field.name not in self._read:
+            self._read[field.name] = field.read(self._source)
+        return self._read[field.name]
 
     @property
     def values(self) -> dict[str, Scaled]:
-        return {name: value for name, (value, _) in self._read.items()}
+        return {field.name: self.read(field)[0] for field in self.fields}
 
     @property
     def usable(self) -> Term:
         """The condition that every field has a value."""
-        return terms.is_zero(terms.linear((1, terms.negation(usable)) for _, usable in self._read.values()))
+        return terms.is_zero(terms.linear((1, terms.negation(self.read(field)[1])) for field in self.fields))
 
-    def pack(self, values: Mapping[str, Any]) -> bytes:
+    def pack(self, values: Mapping[str, Any], *, unchanged: bool = False) -> bytes:
         """Raises ValueError for a value that is missing, out of range or not exact. Other keys are ignored.
 
-        An array is given as a list, or entry by entry.
+        An array is given as a list, or entry by entry. With `unchanged`, the parties may round or clamp no value.
         """
         given, message = dict(values), bytearray(self.size)
         for name in self.arrays.keys() & given.keys():
@@ -205,6 +211,8 @@ class Layout:
             raise ValueError(f"{missing[0]} is missing")
         for field in self.fields:
             message[field.offset : (field.offset or 0) + field.size] = field.pack(given[field.name])
+            if unchanged and not field.keeps(exact(given[field.name])):
+                raise ValueError(f"{field.name}: its `scale`, `clamp` or type would change {given[field.name]}")
         return bytes(message)
 
     def assembled(self, columns: Sequence[ByteMatrix]) -> ByteMatrix:

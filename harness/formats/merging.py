@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from harness.formats.analysis import Analysis
 from harness.formats.outputs import Value
-from harness.formats.sealed import Opened
+from harness.formats.sealed import Header, Opened
 from harness.support.errors import UserError
 from mpc_programs.analysis.quantities import COUNT, Quantity
 
@@ -15,7 +15,7 @@ class Row(NamedTuple):
     analysis: Analysis | None  # None for what a program sealed
     label: str
     values: Mapping[str, Value]
-    batches: Sequence[str]  # that it is computed from
+    sources: Sequence[Header]  # of the results that it is computed from
 
 
 def _added(quantity: Quantity, parts: Sequence[Mapping[Quantity, int]]) -> int | None:
@@ -38,8 +38,8 @@ def _rows(analysis: Analysis | None, label: str, results: Sequence[Opened]) -> l
         parts = [opened.totals[label] for opened in results]
         whole = {quantity: number for quantity in parts[0] if (number := _added(quantity, parts)) is not None}
         if len(whole) == len(parts[0]):
-            return [Row(analysis, label, analysis.values(whole), [opened.header.batch for opened in results])]
-    return [Row(analysis, label, opened.groups[label], [opened.header.batch]) for opened in results]
+            return [Row(analysis, label, analysis.values(whole), [opened.header for opened in results])]
+    return [Row(analysis, label, opened.groups[label], [opened.header]) for opened in results]
 
 
 def merged(results: Iterable[Opened]) -> list[Row]:

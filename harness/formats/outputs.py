@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 from harness.formats.expressions import Scope
@@ -32,6 +32,7 @@ _ARGUMENTS = {
 }
 _FORMS = {name: f"{name}({', '.join(arguments)})" if arguments else name for name, arguments in _ARGUMENTS.items()}
 _CALL = re.compile(r"(\w+)\s*(?:\((.*)\))?", re.DOTALL)
+_ALONE = "; outputs cannot be combined, but a field may be an expression, as in sum(a + b)"
 _PRECISE = Context(prec=50)
 
 
@@ -120,8 +121,8 @@ def _quantities(function: str, values: list[Scaled], bounds: tuple[Fraction, ...
 def parse_output(text: str, scope: Scope) -> Output:
     """Raises ValueError with the reason."""
     call = _CALL.fullmatch(unicodedata.normalize("NFC", text.strip()))
-    if not call:
-        hint = "; in a [list], put an output that has commas in quotes" if text.count("(") > text.count(")") else ""
+    if not call or min(accumulate((each == "(") - (each == ")") for each in f" {call[2] or ''}")) < 0:
+        hint = "; in a [list], put an output that has commas in quotes" if text.count("(") > text.count(")") else _ALONE
         raise ValueError(f"it is not of the form function(field){hint}")
     function, arguments = call[1], _split(call[2] or "")
     if function not in _FORMS:

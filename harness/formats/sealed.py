@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from harness.formats.analysis import Analysis
+from harness.formats.config import validate
 from harness.formats.jsonl import Fields, Hex, convert, parse_document
 from harness.formats.keys import KeyFile
 from harness.formats.outputs import Value
@@ -205,7 +206,7 @@ def unseal(data: bytes, keys: KeyFile) -> Opened:
     slots = _decrypt(header, ciphertext, keys)
     if header.program is not None:
         return Opened(header, None, {"": _program_values(header.program, slots)})
-    analysis = Analysis.model_validate(header.analysis)
+    analysis = validate(header.analysis, Analysis, "the result is genuine, but its analysis cannot be read here")
     size, totals = slot_bytes(analysis.quantities, header.levels), {}
     for number, label in enumerate(header.groups):
         if known := read_slot(slots[number * size : (number + 1) * size], analysis.quantities, header.levels):

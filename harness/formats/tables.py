@@ -13,20 +13,23 @@ from harness.formats.merging import Row
 from harness.formats.outputs import edges_of
 from harness.formats.text import as_text_cell
 
-_BATCH_DIGITS = 12
+_DIGITS = 12  # of a hash
 # Text that a spreadsheet would change: into a date or a truth value, or into a number that does not read the same.
 _CONVERTED = re.compile(r"(?!(0|[1-9][0-9]{0,10})\Z)[\d\s.,:/%$€£()+-]*\d[\d\s.,:/%eE()+-]*|true|false", re.IGNORECASE)
 
 
 def _heads(rows: Sequence[Row]) -> list[dict[str, Any]]:
-    """What tells each row from the others. Batches are named only if the groups do not suffice."""
+    """What tells each row from the others. Batches and parameters are named only if the groups do not suffice."""
     apart = max(Counter(row.label for row in rows).values(), default=0) > 1
     heads = []
     for row in rows:
         parts = row.analysis.group_by.parts_of(row.label) if row.analysis else {}
         if isinstance(start := parts.get("window"), datetime):
             parts["window"] = start.isoformat().replace("+00:00", "Z")
-        heads.append(parts | ({"batch": " ".join(each[:_BATCH_DIGITS] for each in row.batches)} if apart else {}))
+        if apart:
+            parts["batch"] = " ".join(header.batch[:_DIGITS] for header in row.sources)
+            parts |= {"parameters": digest[:_DIGITS]} if (digest := row.sources[0].parameters) else {}
+        heads.append(parts)
     return heads
 
 

@@ -189,7 +189,10 @@ class Store:
             db.execute("INSERT OR REPLACE INTO settings VALUES ('terms', ?)", [terms])
 
     def due(self, batching: Batching, smallest_group: int, fewest_devices: int = 1) -> list[bytes]:
-        """The records of the groups that have waited long enough, oldest first. A group is split only if it must be."""
+        """The records of the groups that have waited long enough, oldest first.
+
+        A group is split only if it must be. Then its devices take turns, so that one's flood leaves no other alone.
+        """
         with self._transaction() as db:
             now = time.time()
             ripe = db.execute(
@@ -214,8 +217,9 @@ class Store:
             for group, size in ripe:
                 if bodies and len(bodies) + size > batching.records:
                     break
-                query = "SELECT body FROM queue WHERE grp = ? ORDER BY since LIMIT ?"
-                bodies += (body for (body,) in db.execute(query, [group, batching.records]))
+                turn = "row_number() OVER (PARTITION BY substr(slot, 1, ?) ORDER BY since, id)"
+                query = f"SELECT body FROM queue WHERE grp = ? ORDER BY {turn}, since, id LIMIT ?"
+                bodies += (body for (body,) in db.execute(query, [group, KEY_TAG_BYTES, batching.records]))
             return bodies
 
     def unused(self, entries: Iterable[Entry]) -> list[Entry]:

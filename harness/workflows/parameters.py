@@ -54,7 +54,7 @@ def encrypt_parameters(
         raise UserError(f"unknown parameter {quoted(name)}{suggestion(str(name), names)}; there are {', '.join(names)}")
     scheme = SCHEMES[file.holders[owners[0]].scheme]
     with refusing():
-        message = packing.secrets.pack(given)
+        message = packing.secrets.pack(given, unchanged=True)
         nonce = reserve_nonce(None).of_size(scheme.nonce_bytes)
         scheme.check_lengths(len(nonce), len(_ad(packing)), len(message))
     return clear.protect([Record(owners[0], scheme.name, nonce, _ad(packing), message)], file.keys)[0]

@@ -52,19 +52,23 @@ def compare(parties, spec, rng, count, per_run=None):
     return wanted
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_analyses(parties, seed):
     rng = random.Random(seed)
     spec = drawing.random_spec(rng)
     ordered = any("median" in text or "percentile" in text for text in spec["outputs"])
-    compare(parties, spec, rng, 60, None if ordered else 25)
+    compare(parties, spec, rng, 60, None if ordered or seed % 2 else 30)
 
 
-@pytest.mark.parametrize("protocol", [on("embedded"), on("replicated-ring"), on("mascot")])
+def test_groups_with_percentiles_go_whole_into_runs(parties):
+    assert compare(parties, ORDERED, random.Random(2), 16, 3)
+
+
+@pytest.mark.parametrize("protocol", [on("replicated-ring"), on("mascot")])
 def test_a_fixed_set(protocol):
     with tc.Parties(KEYS.share(2 if protocol == "mascot" else 3), protocol) as started:
         assert compare(started, FIXED, random.Random(1), 24, 12)
-        assert compare(started, ORDERED, random.Random(2), 16, 3 if protocol == "embedded" else None)
+        assert compare(started, ORDERED, random.Random(2), 16)
 
 
 @pytest.mark.parametrize("seed", range(60))

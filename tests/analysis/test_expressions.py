@@ -19,6 +19,14 @@ LAYOUT = [{"name": "watts", "type": "u16"}, {"name": "wave", "type": "i64", "cou
         ({"derive": {"größe": "1", "b": "größe + wats"}}, r"character 9: .*did you mean watts"),
         ({"derive": {"watts": "1"}}, "name is taken"),
         ({"derive": {"a b": "1"}}, "letters, digits"),
+        ({"derive": {"1": "watts"}}, "read as a number"),
+        ({"where": "1if watts else 0"}, "invalid decimal literal"),
+        ({"outputs": ["sum(watts) + sum(watts)"]}, "cannot be combined"),
+        ({"outputs": ["sum(watts)/count"]}, "cannot be combined"),
+        ({"group_by": [{"window": "1h"}, {"window": "1d"}]}, "only one window"),
+        ({"min_devices": True}, "min_devices: .*integer"),
+        ({"timezone": "localtime"}, "unknown time zone"),
+        ({"layout": [{"name": "x", "type": "f32", "count": 4096}]}, "layout: .*operations"),
         ({"where": "watts = 5"}, "character 7: invalid syntax"),
         ({"where": "watts >"}, "invalid syntax"),
         ({"where": ""}, "invalid syntax"),
@@ -85,8 +93,9 @@ def test_the_order_of_derived_values_survives_the_canonical_form():
         ({"group_by": "device", "min_devices": 2}, "withholds every group"),
         ({"group_by": "device"}, None),
         ({"min_devices": 1}, None),
+        ({"min_devices": 1, "outputs": ["percentile(watts, 0.95)"]}, "from 0 to 100"),
     ],
 )
-def test_an_analysis_across_devices_is_warned_of_without_min_devices(more, warning):
-    found = tc.Analysis(layout=LAYOUT, outputs=["count"], **more).warnings
+def test_what_is_probably_not_meant_is_warned_of(more, warning):
+    found = tc.Analysis(**{"layout": LAYOUT, "outputs": ["count"]} | more).warnings
     assert [warning in each for each in found] == [True] * bool(warning)

@@ -85,6 +85,13 @@ def test_the_first_valid_record_of_a_nonce_counts_and_copies_fill_no_group(parti
     assert open_sealed(compute(parties, batch, analysis).sealed, KEYS) == {"a": {"sum(x)": 1001}, "b": {"sum(x)": 2008}}
 
 
+def test_programs_with_equal_gates_and_other_inputs_are_told_apart(parties):
+    """Where no group can be large enough, the statistics are left out, and with them some of the inputs."""
+    analysis = analysis_of({"x": "u16"}, ["sum(x)"], group_by="device", min_group_size=48)
+    for first, second in (4, 4), (6, 2):
+        assert answer(parties, rows_of([1] * first) + rows_of([1] * second, "b"), analysis) == {}
+
+
 def test_a_batch_may_mix_schemes(parties):
     analysis = analysis_of({f"x{n}": "i32" for n in range(5)}, ["count", "sum(x0)", "max(x4)"], group_by="device")
     rows = random_rows(analysis, ["a", *OTHERS], 20, seed=3)

@@ -55,3 +55,18 @@ def test_the_parties_take_only_the_owners_parameters_for_these_fields(tmp_path):
 def test_a_wrong_value_is_named(values, reason):
     with pytest.raises(tc.UserError, match=reason):
         tc.encrypt_parameters(values, KEYS, ANALYSIS)
+
+
+@pytest.mark.parametrize(
+    ("field", "kept", "changed"),
+    [
+        ({"type": "f32"}, 3, 0.32),
+        ({"type": "f32", "scale": 0.01}, 0.32, 1e7 + 0.01),
+        ({"type": "u8", "clamp": [0, 1]}, 1, 9),
+    ],
+)
+def test_a_value_that_the_parties_would_round_or_clamp_is_refused(field, kept, changed):
+    analysis = analysis_of({"x": "u8"}, ["count"], parameters=[{"name": "p"} | field])
+    assert tc.encrypt_parameters({"p": kept}, KEYS, analysis).device == "owner"
+    with pytest.raises(tc.UserError, match="would change"):
+        tc.encrypt_parameters({"p": changed}, KEYS, analysis)

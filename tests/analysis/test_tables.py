@@ -59,7 +59,7 @@ def test_names_stay_text_in_a_spreadsheet():
     analysis = analysis_of({"x": "i8"}, ["sum(x)"], group_by="device")
     risky = ["=1+1", "+49", "-x", "@a", " =1", "'a", "007", "1e5", "2026-01", "3/4", "1234567890123456789", "TRUE"]
     plain = ["12", "meter-1", 'a,"b"\nc', "Küche"]
-    rows = [Row(analysis, name, {"sum(x)": -1}, [""]) for name in risky + plain]
+    rows = [Row(analysis, name, {"sum(x)": -1}, []) for name in risky + plain]
     _, *lines = csv.reader(io.StringIO(written(tables.write_csv, rows)))
     assert lines == [[name, "-1"] for name in [*(f"'{name}" for name in risky), *plain]]
     assert len(written(tables.write_table, rows).splitlines()) == 1 + len(rows)

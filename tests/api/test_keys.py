@@ -25,10 +25,10 @@ def test_importing_loads_no_harness_and_using_it_no_pandas():
     code = """
 import sys, transcipher as tc
 assert "harness" not in sys.modules
-keys = tc.Keys.generate("aes-128-gcm", "m", owner="o")
-records = tc.encrypt([{"device": "m", "watts": 5, "temp": 1}], keys, analysis="totals")
+keys = tc.Keys.generate("aes-128-gcm", ["l", "m", "n"], owner="o")
+records = tc.encrypt([{"device": name, "watts": 5, "temp": 1} for name in "lmn"], keys, analysis="totals")
 result = tc.Parties(keys.share(3)).analyze(records, "totals", "o").open(keys)
-assert result.to_dict()["sum(watts)"] == 5 and "pandas" not in sys.modules
+assert result.to_dict()["sum(watts)"] == 15 and "pandas" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

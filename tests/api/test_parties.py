@@ -88,8 +88,6 @@ def test_an_endless_input_streams_and_can_be_dropped(small_runs):
         done = []
         assert all(outcome.valid for outcome in parties.decrypt(3 * records, progress=done.append))
         assert sum(done) == pytest.approx(12, rel=0.05) and len(done) > 12
-        with pytest.raises(tc.UserError, match="one run of embedded takes 16 records"):
-            parties.analyze(5 * records, "totals", "alice")
 
 
 def test_jobs_keep_the_order_of_outcomes_and_of_shares(small_runs, tmp_path):

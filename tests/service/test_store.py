@@ -118,6 +118,11 @@ def test_a_group_waits_for_enough_devices_with_valid_records(store):
     assert (store.figures()["queue"], store.figures()["counted"], store.next_result()) == (2, 0, None)
 
 
+def test_a_flood_under_one_name_does_not_part_the_other_devices(store):
+    store.receive([entry(name[0] * KEY_TAG_BYTES + name[1]) for name in ("a1", "x1", "x2", "x3", "b1", "c1")])
+    assert [body[:1] for body in store.due(Batching(wait=1e-9, records=4), 1, 3)] == [b"a", b"x", b"b", b"c"]
+
+
 def test_forgeries_cannot_use_up_the_records_of_a_small_group(store):
     entries = [entry(1), entry(2, "forged"), entry(3, "forged")]
     store.receive(entries)

@@ -13,7 +13,7 @@ def as_record(name, vector):
 def well_formed(name, vector):
     try:
         SCHEMES[name].check_key(vector.key)
-        SCHEMES[name].check_record(*as_record(name, vector)[2:])
+        SCHEMES[name].check_record(*as_record(name, vector).data)
     except ValueError:
         return False
     return True

@@ -19,7 +19,7 @@ from transcipher.cli.app import (
     TimeoutOption,
     app,
 )
-from transcipher.cli.console import Tally, count_lines, progress
+from transcipher.cli.console import Tally, count_lines, progress, say
 from transcipher.cli.parties import local_parties
 
 if TYPE_CHECKING:
@@ -47,14 +47,15 @@ def encrypt_parameters(
     analysis: Annotated[Path, typer.Option("--analysis", "--layout", metavar="FILE", help="YAML with `parameters`.")],
     owner: Annotated[str | None, typer.Option("--for", metavar="OWNER", help="Needed among several owners.")] = None,
 ) -> None:
-    """Encrypt an analysis's secret parameters under the owner's key. The record is printed."""
+    """Encrypt the owner's secret parameters. The record is printed."""
     import transcipher
     from harness.formats.jsonl import dump
     from harness.formats.records import record_fields
+    from harness.workflows.sealing import batch_identifier
 
-    sys.stdout.write(
-        dump(record_fields(transcipher.encrypt_parameters(values, transcipher.Keys.load(keys), analysis, owner)))
-    )
+    record = transcipher.encrypt_parameters(values, transcipher.Keys.load(keys), analysis, owner)
+    sys.stdout.write(dump(record_fields(record)))
+    say(f"`open` will name these parameters {batch_identifier([record])}")
 
 
 @app.command()

@@ -23,8 +23,15 @@ class Format(StrEnum):
 
 
 def _describe(opened: "Result") -> None:
-    say(f"genuine result of batch {opened.batch}")
-    if (analysis := opened.analysis) and (opened.withheld or not opened.groups):
+    header = opened.header
+    program = f", by the program {header.program['sha256']}" if header.program else ""
+    say(
+        f"genuine result of batch {header.batch}{program}"
+        + f", with the parameters {header.parameters}" * bool(header.parameters)
+    )
+    if opened.analysis and not header.groups:
+        say("the batch had no well-formed record")
+    elif (analysis := opened.analysis) and opened.withheld:
         what = f"{opened.withheld} of {len(opened.header.groups)} groups" if analysis.grouped else "all values"
         devices = f", from {analysis.plan.min_devices} devices" if analysis.plan.min_devices > 1 else ""
         say(f"{what} withheld: the minimum group size is {analysis.min_group_size}{devices}")
@@ -66,4 +73,6 @@ def open_result(
         if not format:
             print(json.dumps(opened.to_dict()))
         _describe(opened)
+    if added := sum(len(row.sources) > 1 for row in rows):
+        say(f"{added} of {len(rows)} rows add up several batches, which is right only if those share no record")
     raise typer.Exit(min(failures, default=0))  # an altered result matters more than an unusable line

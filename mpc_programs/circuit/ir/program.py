@@ -160,13 +160,15 @@ class Program:
 
     @cached_property
     def gates_digest(self) -> bytes:
-        """A hash of the gates and their order, which is the same for batches of many sizes."""
+        """A hash of the gates, their order and their inputs' numbers, which is the same for batches of many sizes."""
         space = {lanes: number for number, lanes in enumerate(self.lane_counts)}
         digest = hashlib.sha256()
         for step in self.steps:
             digest.update(f"{step.phase} {len(step.local)} {len(step.exchange)}\n".encode())
             for op, slot, operands in step.local + step.exchange:
-                digest.update(f"{op.code} {op.clear} {space[op.lanes]} {op.size} {slot} {op.label}\n".encode())
+                digest.update(
+                    f"{op.code} {op.clear} {space[op.lanes]} {op.size} {slot} {op.source} {op.label}\n".encode()
+                )
                 if op.field or op.values:
                     digest.update(f"{op.field} {op.values}\n".encode())
                 for pool, slots in operands:
