@@ -41,9 +41,9 @@ class Engine(ABC):
         """Raises UserError unless the engine is installed. Returns why it may not work, or may fall short of the
         protocol's threat model."""
 
+    @abstractmethod
     def fit(self, program: Program, parties: int) -> Fit:
-        """For an engine whose memory the protocol's `chunk_bytes` alone does not bound."""
-        return Fit()
+        """A protocol's `chunk_bytes` alone does not bound a party's memory."""
 
     @abstractmethod
     def compile(self, program: Program, parties: int, *, alone: bool = False) -> Executable:

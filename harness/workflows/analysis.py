@@ -1,10 +1,12 @@
 """An analysis on a cluster that this process has started: in one run if the records fit one, and else in several."""
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from harness.engines.cluster import Cluster
+from harness.engines.protocols import MP_SPDZ
 from harness.formats.layout import Packing
 from harness.formats.lines import Lines, recut
 from harness.support.errors import UserError
@@ -17,7 +19,7 @@ from harness.workflows.spanning import Spanning
 from mpc_programs.circuit import Program
 from mpc_programs.schemes import SCHEMES
 
-CHUNKS_IN_A_RUN = 4  # what cannot be cut into runs may take more memory than what can
+CHUNKS_IN_A_RUN = 4  # for a file or a group that is better not cut, or cannot be
 _SPLIT = "split the file by device or time"
 _SHARE_AGAIN = "these shares have no key to carry totals between runs, so make new ones with `transcipher share`"
 
@@ -68,17 +70,18 @@ def analyse(
     if any_size or not cluster.sharing.carries:
         lines = one_run(cluster, stretches, analysis, any_size=any_size, remedy=_SHARE_AGAIN)
         computation = Computation(lines.batch, order, runner.target)
-        if not any_size:
+        if not any_size and cluster.protocol.engine == MP_SPDZ:
             check_fit(cluster, computation.program, len(lines.batch), _SHARE_AGAIN)
         return _at_once(runner, lines, computation)
-    size = cluster.protocol.chunk_for(device_schemes(cluster)) * (
-        CHUNKS_IN_A_RUN if analysis.plan.has("quantile") else 1
-    )
-    runs = recut(_checked(cluster, stretches, analysis), size)
-    lines, second = next(runs, Lines.of([])), next(runs, None)
-    if not second:
+    chunk = cluster.protocol.chunk_for(device_schemes(cluster))
+    rest = recut(_checked(cluster, stretches, analysis), chunk)
+    first = deque(islice(rest, CHUNKS_IN_A_RUN + 1))
+    if len(first) <= CHUNKS_IN_A_RUN:
+        first = deque([lines := Lines.chained(list(first))])
         computation = Computation(lines.batch, order, runner.target)
         if len(lines.batch) < 2 or cluster.fit(computation.program).load <= 1:
             return _at_once(runner, lines, computation)
-    spanning = Spanning(runner, order, chain([lines], [second] if second else [], runs), size)
+        del lines, computation
+    again = chain((first.popleft() for _ in range(len(first))), rest)  # so that none is kept once it has been read
+    spanning = Spanning(runner, order, again, chunk, CHUNKS_IN_A_RUN)
     return spanning.sealed(), spanning.spool

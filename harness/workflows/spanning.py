@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from harness.formats.analysis import TIME_BYTES
 from harness.formats.grouping import Key
 from harness.formats.lines import OVERHEAD_BYTES, Lines
 from harness.support.errors import UserError
@@ -44,10 +45,10 @@ class _Stretch(Step):
 class Spanning:
     """Reads the whole input at once, so that what cannot be done is refused before any work in MPC.
 
-    A run takes about `run_bytes` of records at most.
+    A run takes about `run_bytes` of records, or up to `excess` times that for one group with a quantile.
     """
 
-    def __init__(self, runner: Runner, order: Order, stretches: Iterable[Lines], run_bytes: int) -> None:
+    def __init__(self, runner: Runner, order: Order, stretches: Iterable[Lines], run_bytes: int, excess: int) -> None:
         self._runner, self._order, self._run_bytes = runner, order, run_bytes
         analysis, self.spool = order.analysis, Spool(runner.cluster.sharing.holders)
         digest, numbers, label_bytes = BatchHash(timed=analysis.time == "received"), dict[Key, int](), 0
@@ -64,7 +65,8 @@ class Spanning:
                 runner.advance(len(lines.rejected))
         self._groups, levels = sorted(numbers), levels_for(max(self._sizes.values(), default=1))
         self._aggregates = Aggregates(order, Envelope(order, str(digest), self._groups, levels))
-        self._most = max(1, run_bytes // (OVERHEAD_BYTES + analysis.message_bytes))  # records in a run
+        self._most = max(1, run_bytes // (OVERHEAD_BYTES + TIME_BYTES + analysis.message_bytes))  # records in a run
+        self._largest = excess * self._most
 
     def _next(self, reader: Reader, most: int) -> tuple[Indices, Batch]:
         positions, records = reader.peek(most)
@@ -99,7 +101,7 @@ class Spanning:
 
     def _check_quantiles(self) -> None:
         cluster, ((group, size),) = self._runner.cluster, self._sizes.most_common(1)
-        if (load := size / self._most) <= 1:
+        if (load := size / self._largest) <= 1:
             reader = self.spool.by_group(only=list(self._sizes).index(group))
             load = cluster.fit(self._stretch(reader, {}, size).program).load
         if load > 1:

@@ -2,9 +2,8 @@
 
 import math
 import random
-from contextlib import nullcontext
+from contextlib import contextmanager
 from fractions import Fraction
-from unittest import mock
 
 import pandas as pd
 import pytest
@@ -15,6 +14,7 @@ from harness.formats.keys import Holder, KeyFile
 from harness.formats.lines import OVERHEAD_BYTES
 from harness.workflows.computation import Computation
 from harness.workflows.sealing import Order, SealingNonce
+from harness.workflows.spool import Spool
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
@@ -82,10 +82,18 @@ def forged(record):
     return record._replace(tag=bytes([record.tag[0] ^ 1]) + record.tag[1:])
 
 
-def runs_of(records, analysis):
-    """A context in which a run takes about so many records, or as many as usual."""
-    size = (records or 0) * (OVERHEAD_BYTES + 4 + analysis.message_bytes)
-    return mock.patch.object(Protocol, "chunk_for", return_value=size) if records else nullcontext()
+@contextmanager
+def runs_of(records, analysis, excess=1):
+    """In this context a run takes about so many records, or as many as usual."""
+    with pytest.MonkeyPatch.context() as patch:
+        if records:
+            patch.setattr(Protocol, "chunk_for", lambda *_: records * (OVERHEAD_BYTES + 4 + analysis.message_bytes))
+            patch.setattr("harness.workflows.analysis.CHUNKS_IN_A_RUN", excess)
+        yield
+
+
+def took_several_runs(sealed):
+    return isinstance(sealed._outcomes, Spool)
 
 
 def order_of(analysis, owner, counter=0, salt=b""):

@@ -10,7 +10,7 @@ from mpc_programs.analysis.evaluation import Values
 from mpc_programs.analysis.terms import Source
 from mpc_programs.circuit import Strings
 from tests.analysis import drawing, exact
-from tests.analysis.support import DEVICE_SCHEME, METERS, runs_of
+from tests.analysis.support import DEVICE_SCHEME, METERS, runs_of, took_several_runs
 from tests.support import on
 
 KEYS = tc.Keys.generate(DEVICE_SCHEME, METERS, "owner")
@@ -39,13 +39,14 @@ def parties():
         yield started
 
 
-def compare(parties, spec, rng, count, per_run=None):
+def compare(parties, spec, rng, count, per_run=None, excess=1):
     analysis = tc.Analysis(**spec)
     records, readings = drawing.random_records(rng, analysis, KEYS.file, METERS, count)
     values = {"p": rng.randint(-32768, 32767) / 100}
     parameters = tc.encrypt_parameters(values, KEYS, analysis) if analysis.parameters else None
-    with runs_of(per_run, analysis):
+    with runs_of(per_run, analysis, excess):
         sealed = parties.analyze(records, analysis, "owner", parameters=parameters)
+    assert took_several_runs(sealed) == bool(per_run)
     wanted = exact.expected(spec, readings, analysis.secrets.pack(values))
     assert sealed.open(KEYS).groups == wanted, spec
     assert sum(outcome.valid and not outcome.repeated for outcome in sealed.outcomes) == len(readings)
@@ -57,11 +58,11 @@ def test_random_analyses(parties, seed):
     rng = random.Random(seed)
     spec = drawing.random_spec(rng)
     ordered = any("median" in text or "percentile" in text for text in spec["outputs"])
-    compare(parties, spec, rng, 60, None if ordered or seed % 2 else 30)
+    compare(parties, spec, rng, 60, None if ordered or seed % 2 else 25)
 
 
 def test_groups_with_percentiles_go_whole_into_runs(parties):
-    assert compare(parties, ORDERED, random.Random(2), 16, 3)
+    assert compare(parties, ORDERED, random.Random(2), 16, 4, excess=2)
 
 
 @pytest.mark.parametrize("protocol", [on("replicated-ring"), on("mascot")])

@@ -7,11 +7,24 @@ from dataclasses import replace
 import pytest
 
 import transcipher as tc
+from harness.engines import embedded
 from harness.engines.cluster import Cluster
 from harness.formats.records import record_fields
 from harness.workflows import carrying
+from harness.workflows.computation import Computation
 from mpc_programs.analysis.partials import PARTIAL_ALTERED
-from tests.analysis.support import DEVICE_SCHEME, MIDNIGHT, analysis_of, encrypt, forged, rows_of, runs_of
+from mpc_programs.circuit import Target
+from tests.analysis.support import (
+    DEVICE_SCHEME,
+    MIDNIGHT,
+    analysis_of,
+    encrypt,
+    forged,
+    order_of,
+    rows_of,
+    runs_of,
+    took_several_runs,
+)
 from tests.support import write_lines
 
 DEVICES = list("abcdef")
@@ -54,6 +67,7 @@ def test_runs_change_neither_the_result_nor_the_outcomes(parties, tmp_path):
     whole, done = parties.analyze(path, analysis, "owner"), []
     with runs_of(50, analysis):
         parts = parties.analyze(path, analysis, "owner", progress=done.append)
+    assert took_several_runs(parts) and not took_several_runs(whole)
     assert replace(parts.open(KEYS).header, nonce=b"") == replace(whole.open(KEYS).header, nonce=b"")
     assert parts.open(KEYS).to_dict() == whole.open(KEYS).to_dict()
     assert (len(parts.open(KEYS).groups), parts.open(KEYS).withheld) == (40, 1)
@@ -97,10 +111,20 @@ def test_a_partial_aggregate_that_is_not_the_one_written_ends_in_an_abort(name, 
         started.analyze(records, STREET, "owner")
 
 
+def test_a_circuit_too_wide_for_a_partys_memory_is_cut_into_runs(parties, monkeypatch):
+    analysis = analysis_of({"x": "u8"}, ["sum(x)"], min_devices=1)
+    records = encrypt(rows_of([200] * 64), analysis, KEYS.file)
+    whole = Computation(records, order_of(analysis, KEYS.file.holders["owner"]), Target()).program
+    needed = embedded._ROOM * parties._cluster.fit(whole).load
+    monkeypatch.setattr(embedded, "_ROOM", 0.9 * needed)
+    sealed = parties.analyze(records, analysis, "owner")
+    assert took_several_runs(sealed) and sealed.open(KEYS).to_dict() == {"sum(x)": 12800}
+
+
 def test_a_group_too_large_for_a_median_is_refused_before_any_run(parties, monkeypatch):
     analysis = analysis_of({"x": "u8"}, ["median(x)"], group_by="device")
     monkeypatch.setattr(Cluster, "run", None)
-    with runs_of(2, analysis), pytest.raises(tc.UserError, match=r"about 8 records .* the group 'b' has 20"):
+    with runs_of(2, analysis, excess=4), pytest.raises(tc.UserError, match=r"about 8 records .* the group 'b' has 20"):
         parties.analyze(hours(("a" + "b" * 20, range(21))), analysis, "owner")
 
 
@@ -112,7 +136,7 @@ def test_shares_without_a_carry_key_serve_one_run_and_say_how_to_go_on(tmp_path)
         write_lines(path, [header, *rest])
     records = hours(("abcde", [1] * 5), ("abcde", [2] * 5))
     with tc.Parties(tmp_path) as started:
-        with runs_of(3, STREET):
+        with runs_of(3, STREET, excess=4):
             assert len(started.analyze(records, STREET, "owner").open(KEYS).groups) == 2
-        with runs_of(2, STREET), pytest.raises(tc.UserError, match="make new ones with `transcipher share`"):
+        with runs_of(2, STREET, excess=4), pytest.raises(tc.UserError, match="make new ones with `transcipher share`"):
             started.analyze(records, STREET, "owner")

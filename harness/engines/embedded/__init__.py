@@ -9,10 +9,12 @@ from harness.engines.embedded.messages import Workspace
 from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
 from harness.engines.engine import Engine
-from harness.engines.job import Executable, Heartbeat, Job, Measurement, Report, Seat
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Measurement, Report, Seat
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit import Program
 from mpc_programs.pipeline.decryption import KEYS, ONLINE
+
+_ROOM = 400_000_000  # bytes
 
 
 class Embedded(Engine):
@@ -28,6 +30,12 @@ class Embedded(Engine):
     def check(self) -> list[str]:
         kernel.chosen()  # it is built here, and not by three parties at once
         return []
+
+    def fit(self, program: Program, parties: int) -> Fit:
+        """A party holds two shares of each wire, and three messages. Only a wide analysis comes near the limit."""
+        wires = sum(slots * pool.lanes * (2 - pool.clear) for pool, slots in program.pools.items())
+        widest = max((sum(op.size * op.lanes for op, _, _ in step.exchange) for step in program.steps), default=0)
+        return Fit((wires + 3 * widest) / 8 / _ROOM)
 
     def compile(self, program: Program, parties: int, *, alone: bool = False) -> Executable:
         return Executable(program)
