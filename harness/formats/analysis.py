@@ -45,8 +45,8 @@ class Analysis(Packing):
     group_by: Grouping = Grouping()
     timezone: str = optional("UTC")
     min_group_size: int = Field(default=1, ge=1, le=1 << 32)
-    min_devices: int | None = optional(None, ge=1, le=1 << 32, strict=True)
-    max_per_device: int | None = optional(None, ge=1, le=1 << 32, strict=True)
+    min_devices: int | None = optional(None, ge=1, le=1 << 32)
+    max_per_device: int | None = optional(None, ge=1, le=1 << 32)
 
     def __hash__(self) -> int:
         return hash(self.canonical())
@@ -60,6 +60,20 @@ class Analysis(Packing):
                 raise ValueError("a name appears twice")
             return merged
         return {} if written is None else written
+
+    @field_validator("derive", "where")
+    @classmethod
+    def _single_spaces(cls, written: dict[str, str] | str | None) -> dict[str, str] | str | None:
+        if isinstance(written, dict):
+            return {name: " ".join(text.split()) for name, text in written.items()}
+        return written and " ".join(written.split())
+
+    @field_validator("min_devices", "max_per_device", mode="before")
+    @classmethod
+    def _no_switch(cls, written: Any) -> Any:
+        if isinstance(written, bool):
+            raise ValueError("write a number")
+        return written
 
     @field_serializer("derive")
     def _in_order(self, derive: dict[str, str]) -> list[dict[str, str]]:

@@ -83,6 +83,8 @@ def explain(model: type[BaseModel], error: ValidationError) -> str:
         accepted = problem.get("ctx", {})["expected"]
         nearest = suggestion(str(problem["input"])[:100], accepted.split("'")[1::2])
         message = f"{quoted(problem['input'])} is not accepted{nearest}; choose {accepted}"
+    elif isinstance(problem["input"], str) and ":\xa0" in problem["input"]:
+        message += "; a colon is followed by a no-break space, where YAML needs a plain one"
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{quoted(part)[1:-1]}" for part in location)
     return f"{path.removeprefix('.')}: {message}" if path else message
 
