@@ -38,6 +38,12 @@ def _at(place: str) -> Iterator[None]:
         raise ValueError(f"{place}: {error}") from None
 
 
+def time_of(record: Record, packing: Packing) -> int | None:
+    if packing.time == "received":
+        return record.time
+    return int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
+
+
 class Analysis(Packing):
     derive: dict[str, str] = optional({}, max_length=limits.DERIVED_VALUES)
     where: str | None = optional(None)
@@ -174,7 +180,7 @@ class Analysis(Packing):
             )
 
     def times_of(self, batch: Batch) -> Indices:
-        """Unix seconds, or 0 for a record without a time."""
+        """Each `time_of`, or 0 for a record without a time."""
         zeros = np.zeros(len(batch), np.int64)
         if self.time == "received":
             return np.array([time or 0 for time in batch.times], np.int64) if batch.times else zeros
@@ -182,8 +188,7 @@ class Analysis(Packing):
         return np.where(batch.ad.lengths < TIME_BYTES, zeros, times)
 
     def group_of(self, record: Record) -> Key:
-        time = record.time or 0 if self.time == "received" else int.from_bytes(record.ad[:TIME_BYTES], "big")
-        columns = self.group_by.of_times(np.array([time], np.int64), self.clock)
+        columns = self.group_by.of_times(np.array([time_of(record, self) or 0], np.int64), self.clock)
         return record.device if self.group_by.device else "", *(int(column[0]) for column in columns)
 
     def groups_of(self, batch: Batch) -> tuple[list[Key], Indices]:

@@ -13,7 +13,7 @@ from harness.engines.mpspdz.bytecode import own_layout
 from harness.engines.mpspdz.own_program import compile_own
 from harness.engines.protocols import PROTOCOLS, Protocol
 from harness.formats import layout
-from harness.formats.analysis import TIME_BYTES
+from harness.formats.analysis import time_of
 from harness.formats.keys import Holder
 from harness.formats.layout import Packing
 from harness.formats.sealed import Header
@@ -93,12 +93,6 @@ def _owner(task: Task) -> Owner | None:
     return Owner(holder.device, SCHEMES[holder.scheme], parameters, task.recipient is not None)
 
 
-def _time_of(record: Record, packing: Packing) -> int | None:
-    if packing.time == "received":
-        return record.time
-    return int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
-
-
 class _Envelope:
     """The sealing of a result, whose contents are known only once the program has been compiled."""
 
@@ -165,7 +159,7 @@ def run_program(cluster: Cluster, task: Task, stats: Stats) -> Ran:
         {
             "devices": [record.device for record in records],
             "ads": [record.ad for record in records],
-            "times": [_time_of(record, packing) for record in records],
+            "times": [time_of(record, packing) for record in records],
         },
         task.recipient is not None,
         program.source,
