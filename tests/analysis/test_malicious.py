@@ -18,7 +18,7 @@ from transcipher.cli.analysis import analyze
 pytestmark = pytest.mark.mpspdz("mascot")
 
 KEYS = make_keys({"a": DEVICE_SCHEME}, {"owner": "umbreon-forkskinny-64-192"})
-ANALYSIS = analysis_of({"x": "u8"}, ["sum(x)"])
+ANALYSIS = analysis_of({"x": "u8"}, ["sum(x)"], min_devices=1)
 
 
 def small_to_party_0(sender, receiver, message):
