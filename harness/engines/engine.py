@@ -7,7 +7,7 @@ from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat, i
 from harness.engines.protocols import Protocol
 from harness.formats.shares import ShareFile
 from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, UserError
-from mpc_programs.analysis.handover import PARAMETERS_ALTERED
+from mpc_programs.analysis.parameters import PARAMETERS_ALTERED
 from mpc_programs.circuit import Program
 from mpc_programs.pipeline.decryption import KEY_CHECK_FAILED
 

@@ -89,6 +89,8 @@ class Analysis(Packing):
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         with _at("timezone"):
+            if self.timezone == "localtime":  # which differs from host to host
+                raise ValueError("unknown time zone 'localtime'; write one such as Europe/Berlin")
             zone_named(self.timezone)
         if len(self.quantities) > limits.QUANTITIES:
             raise ValueError(f"outputs: there are more than {limits.QUANTITIES}, counting each bin of a histogram")

@@ -1,7 +1,6 @@
 """Unix seconds on the wall clock and the calendar of a time zone."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -17,13 +16,11 @@ _QUANTUM = 30  # seconds; since 1970, clocks have changed only at multiples of i
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def zone_named(name: str | None) -> tzinfo:
-    if name in (None, "UTC"):
-        return UTC
-    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
-        if name != "localtime":  # which differs from host to host
-            return ZoneInfo(str(name))
-    raise ValueError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin")
+def zone_named(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(str(name))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin") from None
 
 
 def _mapped(function: Callable[[int], float], values: Indices) -> Indices:

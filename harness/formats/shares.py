@@ -17,7 +17,7 @@ from harness.support import limits
 from harness.support.errors import UserError
 from harness.support.names import quoted
 from harness.support.secret_files import replacing
-from mpc_programs.analysis import partials
+from mpc_programs.analysis import carry_key
 from mpc_programs.circuit import Bits, Strings
 from mpc_programs.circuit.ir.packing import ByteMatrix, Planes
 from mpc_programs.pipeline import keycheck
@@ -49,7 +49,7 @@ class ShareFile:
 
     def dumps(self) -> str:
         header = {"format": FORMAT, "version": VERSION, "sharing": self.sharing.identifier}
-        carry = {"carry": self.shares[partials.HOLDER].hex()} if self.sharing.carries else {}
+        carry = {"carry": self.shares[carry_key.HOLDER].hex()} if self.sharing.carries else {}
         lines = [header | {"party": self.party, "parties": self.sharing.parties} | carry]
         lines += (holder.fields() | {"share": self.shares[name].hex()} for name, holder in self.sharing.holders.items())
         return "".join(map(dump, lines))
@@ -78,8 +78,8 @@ def deal(keys: KeyFile, parties: int) -> list[ShareFile]:
         raise UserError(f"keys are shared among 2 to {limits.PARTIES} parties, not {parties}")
     sharing = Sharing(secrets.token_hex(16), parties, dict(keys.holders), carries=True)
     files = [ShareFile(sharing, party) for party in range(parties)]
-    whole = keys.keys | {partials.HOLDER: secrets.token_bytes(partials.SCHEME.key_bytes)}
-    alike = defaultdict(list, {(partials.SCHEME.name, partials.ROLE): [partials.HOLDER]})
+    whole = keys.keys | {carry_key.HOLDER: secrets.token_bytes(carry_key.SCHEME.key_bytes)}
+    alike = defaultdict(list, {(carry_key.SCHEME.name, carry_key.ROLE): [carry_key.HOLDER]})
     for holder in keys.holders.values():
         alike[holder.scheme, holder.role].append(holder.device)
     for (scheme, role), devices in alike.items():
@@ -125,7 +125,7 @@ def _parse_header(fields: Fields) -> ShareFile:
     header = convert(fields, _Header)
     if header.party >= header.parties:
         raise ValueError("`party` must be below `parties`")
-    carry = {partials.HOLDER: _share(fields, "carry", partials.SCHEME.name)} if "carry" in fields else {}
+    carry = {carry_key.HOLDER: _share(fields, "carry", carry_key.SCHEME.name)} if "carry" in fields else {}
     return ShareFile(Sharing(header.sharing, header.parties, carries=bool(carry)), header.party, carry)
 
 

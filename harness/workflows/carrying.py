@@ -1,7 +1,7 @@
 """The circuits of an analysis that spans runs: steps that add records to partial aggregates, and their release."""
 
 import hashlib
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -52,10 +52,8 @@ class Shelf(Generic[K]):
         self.versions |= dict.fromkeys(keys, version)
         self.ciphertexts.update(zip(keys, self.carrier.stored(outputs, len(keys)), strict=True))
 
-    def discard(self, keys: Collection[K]) -> None:
-        for each in keys:
-            self.versions.pop(each, None)
-            self.ciphertexts.pop(each, None)
+    def clear(self) -> None:
+        self.versions, self.ciphertexts = {}, {}
 
 
 class Aggregates:
@@ -107,7 +105,7 @@ class Step:
         check_parameters_genuine(outputs)
         aggregates = self._aggregates
         aggregates.groups.update(outputs, self._groups, aggregates.steps)
-        aggregates.cells.discard(list(aggregates.cells.versions))
+        aggregates.cells.clear()
         if self._unfinished:
             aggregates.cells.update(outputs, self._unfinished, aggregates.steps)
         aggregates.steps += 1

@@ -8,7 +8,7 @@ from harness.formats.grouping import Key
 from harness.support.errors import InvalidTag
 from harness.workflows.sealing import Order
 from mpc_programs.analysis.evaluation import Values
-from mpc_programs.analysis.parameters import decrypt_parameters, parameters_genuine
+from mpc_programs.analysis.parameters import PARAMETERS_ALTERED, decrypt_parameters, parameters_genuine
 from mpc_programs.analysis.readings import earliest, gather
 from mpc_programs.analysis.statistics import Totals, of_records
 from mpc_programs.analysis.terms import CLOCK, Source
@@ -23,7 +23,7 @@ Cell = tuple[Key, str]  # a group and a device
 
 def check_parameters_genuine(outputs: Mapping[str, Planes]) -> None:
     if not parameters_genuine(outputs):
-        raise InvalidTag("the parameters were altered, or are for another key")
+        raise InvalidTag(PARAMETERS_ALTERED)
 
 
 class Intake:

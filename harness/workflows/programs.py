@@ -24,7 +24,8 @@ from harness.workflows.analysis import check_fit
 from harness.workflows.program_files import keep_files
 from harness.workflows.sealing import SealingNonce, batch_identifier, parts_for
 from harness.workflows.stats import Stats
-from mpc_programs.analysis.handover import PARAMETERS_ALTERED, Message, Owner, build_handover, build_sealing
+from mpc_programs.analysis.handover import Message, Owner, build_handover, build_sealing
+from mpc_programs.analysis.parameters import PARAMETERS_ALTERED
 from mpc_programs.analysis.sealing import sealed_parts
 from mpc_programs.circuit import Inputs
 from mpc_programs.circuit.ir.graph import Code

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mpc_programs.analysis.evaluation import Values
-from mpc_programs.analysis.parameters import decrypt_parameters
+from mpc_programs.analysis.parameters import PARAMETERS_ALTERED, decrypt_parameters
 from mpc_programs.analysis.readings import gather
 from mpc_programs.analysis.sealing import seal
 from mpc_programs.analysis.terms import Source, Term
@@ -29,7 +29,6 @@ from mpc_programs.scheme import Scheme
 
 READINGS, PARAMETERS, OWNER_KEY, RESULT = "readings", "parameters", "owner's key", "result"  # what is handed over
 VALID, COUNTED, VALUES = range(3)  # rows of the first two; the values go on from there, one after the other
-PARAMETERS_ALTERED = "the parameters were altered, or are for another key"
 
 
 class Message(NamedTuple):

@@ -10,6 +10,7 @@ from mpc_programs.circuit.ir.effects import publish
 from mpc_programs.circuit.ir.packing import Planes, unpack_flags
 from mpc_programs.pipeline.records import Record, grouped
 
+PARAMETERS_ALTERED = "the parameters were altered, or are for another key"
 _LABEL = "parameters"
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mpc_programs.analysis.carry_key import HOLDER, ROLE, SCHEME
 from mpc_programs.analysis.quantities import Quantity
 from mpc_programs.analysis.statistics import Totals
 from mpc_programs.ciphers import Keys
@@ -18,9 +19,7 @@ from mpc_programs.circuit.ir.effects import abort_if, publish
 from mpc_programs.circuit.ir.packing import Planes, unpack
 from mpc_programs.modes import Aead
 from mpc_programs.pipeline.decryption import input_keys
-from mpc_programs.schemes import SCHEMES
 
-SCHEME, HOLDER, ROLE = SCHEMES["umbreon-forkskinny-128-256"], "", "partials"  # of the key; no device has that name
 PARTIAL_ALTERED = "a partial aggregate was altered, swapped, replayed or dropped"
 _PART_BYTES = 16  # one block; the mode would encrypt the blocks of a longer message one after the other
 

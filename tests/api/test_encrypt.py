@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import transcipher as tc
-from harness.formats import objects
+from harness.formats.readings import frames as python_frames
 from harness.workflows import encryption, nonces
 from tests.api.support import KEYS, LAYOUT, READINGS, messages, opened
 
@@ -61,7 +61,7 @@ def test_what_one_piece_of_a_long_input_decides_holds_for_the_rest(monkeypatch):
     def rows(*times):
         return [{"device": "meter-1", "time": time, "watts": 1, "temp": 1} for time in times]
 
-    monkeypatch.setattr(objects, "_ROWS", 2)
+    monkeypatch.setattr(python_frames, "_ROWS", 2)
     assert packed(rows("13/01/2026", *2 * ["02/03/2026"]))[1:] == packed(rows(*2 * ["2026-03-02"]))
     with pytest.raises(tc.UserError, match="mixes orders of day and month"):
         packed(rows("13/01/2026", "02/03/2026", "01/13/2026"))
@@ -131,7 +131,7 @@ def test_readings_give_the_records_of_their_messages_across_schemes_and_chunks(m
         for n in range(60)
     ]
     monkeypatch.setattr(encryption, "_HOST_CHUNK_BYTES", 800)
-    monkeypatch.setattr(objects, "_ROWS", 16)
+    monkeypatch.setattr(python_frames, "_ROWS", 16)
     records = tc.encrypt(rows, keys, analysis=ANALYSIS, skip_bad=True)
     good = [row for row in rows if row["device"] in ("a", "j") and row["watts"] >= 0]
     assert [each.position for each in records.rejected] == [row["time"] for row in rows if row not in good]

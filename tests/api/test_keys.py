@@ -25,6 +25,7 @@ def test_importing_loads_no_harness_and_using_it_no_pandas():
     code = """
 import sys, transcipher as tc
 assert "harness" not in sys.modules
+assert tc.Parties and "pydantic" not in sys.modules  # `decrypt` would start later
 keys = tc.Keys.generate("aes-128-gcm", ["l", "m", "n"], owner="o")
 records = tc.encrypt([{"device": name, "watts": 5, "temp": 1} for name in "lmn"], keys, analysis="totals")
 result = tc.Parties(keys.share(3)).analyze(records, "totals", "o").open(keys)

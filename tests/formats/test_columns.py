@@ -14,6 +14,7 @@ from harness.formats import objects
 from harness.formats.jsonl import device_name
 from harness.formats.layout import Field, Packing
 from harness.formats.readings import cells, columns
+from harness.formats.readings import frames as python_frames
 from harness.formats.readings import text as csv_text
 from harness.formats.readings.options import Conventions
 from harness.formats.readings.table import Table
@@ -166,13 +167,13 @@ def test_a_file_gives_what_its_rows_give(seed, tmp_path, monkeypatch):
 @pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "Int16", "boolean", "string", "category", "object"])
 def test_a_frame_gives_the_cells_of_its_rows(dtype, monkeypatch):
     def table(source):
-        pieces = ((numbers, zip(*table, strict=True)) for _, numbers, table in objects.tables(source))
+        pieces = ((numbers, zip(*table, strict=True)) for _, numbers, table in python_frames.tables(source))
         rows = (each for numbers, piece in pieces for each in zip(numbers, piece, strict=True))
         return {number: [(type(cell), cell) for cell in row] for number, row in rows}
 
     rng, values = random.Random(dtype), [None, 0, 1] if dtype in ("Int16", "boolean") else [None, 0.1, 0.1 + 0.2, 1e-7]
     frame = pd.DataFrame({name: rng.choices(values, k=50) for name in "ab"}).astype(dtype)
-    monkeypatch.setattr(objects, "_ROWS", 16)
+    monkeypatch.setattr(python_frames, "_ROWS", 16)
     assert 25 < len(found := table(frame)) < 50 and found == table(list(objects.items(frame)))
     assert found == table([frame[:3], *objects.items(frame[3:9]), frame[9:]])
 
@@ -181,5 +182,5 @@ def test_a_frame_gives_the_cells_of_its_rows(dtype, monkeypatch):
 @pytest.mark.parametrize("unit", ["s", "ns"])
 def test_the_timestamps_of_a_frame_keep_their_second(zone, unit):
     times = pd.date_range("2026-10-25", periods=40, freq="999999ms", tz=zone).as_unit(unit)
-    ((_, numbers, (column,)),) = objects.tables(pd.DataFrame({"time": times.insert(0, pd.NaT)}))
+    ((_, numbers, (column,)),) = python_frames.tables(pd.DataFrame({"time": times.insert(0, pd.NaT)}))
     assert numbers[0] == 1 and list(map(cells.parse_time, column)) == [int(time.timestamp()) for time in times]

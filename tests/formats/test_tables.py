@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from typer.testing import CliRunner
 
 import transcipher as tc
-from harness.formats import objects
 from harness.formats.layout import Packing
+from harness.formats.readings import frames as python_frames
 from harness.formats.readings import spool
 from harness.formats.readings import text as csv_text
 from harness.formats.readings.options import Conventions
@@ -240,7 +240,7 @@ def test_a_wrong_option_is_named(encrypt, options, reason):
     ],
 )
 def test_the_order_of_a_devices_rows_tells_the_repeated_hour_apart(encrypt, monkeypatch, local, utc, direction):
-    monkeypatch.setattr(objects, "_ROWS", 3)
+    monkeypatch.setattr(python_frames, "_ROWS", 3)
     monkeypatch.setattr(csv_text, "_MOST_ROWS", 2)
     rows = [{"device": name, "time": f"2025-10-26 {clock}", "x": 1} for clock in local.split() for name in "ab"]
     for source in rows[::direction], pd.DataFrame(rows[::direction]).to_csv(index=False):

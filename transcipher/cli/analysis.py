@@ -32,7 +32,7 @@ Parameters = Annotated[
 ]
 
 
-def _finish(path: Path, outcomes: Iterable["Outcome"]) -> None:
+def finish(path: Path, outcomes: Iterable["Outcome"]) -> None:
     tally = Tally(path)
     tally.count_all(outcomes)
     tally.finish("counted")
@@ -82,4 +82,4 @@ def analyze(
     ):
         sealed = parties.analyze(records, analysis, owner, parameters=parameters, any_size=any_size, progress=advance)
     sys.stdout.write(sealed.data.decode())
-    _finish(records, sealed.iter_outcomes())
+    finish(records, sealed.iter_outcomes())

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from harness.engines import DEFAULT_TIMEOUT
-from transcipher.cli.analysis import AnySize, Parameters, Records
+from transcipher.cli.analysis import AnySize, Parameters, Records, finish
 from transcipher.cli.app import AllowInsecure, SharesOption, StatsOption, TimeoutOption, app
-from transcipher.cli.console import Tally, say
+from transcipher.cli.console import say
 from transcipher.cli.parties import local_parties
 
 
@@ -49,6 +49,4 @@ def run(
     if printed.sealed and printed.output:
         say(printed.output.decode(errors="replace").removesuffix("\n"))
     sys.stdout.buffer.write(printed.sealed.data if printed.sealed else printed.output)
-    tally = Tally(records)
-    tally.count_all(printed.outcomes)
-    tally.finish("counted")
+    finish(records, printed.outcomes)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from harness.formats.clock import zone_named
 from harness.formats.readings import cells
-from harness.support.errors import UserError
+from harness.support.errors import UserError, refusing
 from harness.support.names import look_up, quoted
 
 _MARKS: dict[str, cells.Mark] = {"point": ".", "comma": ","}
@@ -47,13 +47,6 @@ def _conditions(given: object) -> Iterator[tuple[str, tuple[str, ...]]]:
     for header, values in _pairs(given, "--where", "HEADER=VALUE"):
         either = values.split("|") if isinstance(values, str) else _several(values)
         yield header, tuple(cells.label(cells.cell_of(value)) for value in either)
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        return UTC if name == "UTC" else ZoneInfo(str(name))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise UserError(f"unknown time zone {quoted(name)}; write one such as Europe/Berlin") from None
 
 
 def _time_format(written: str | None) -> str | None:
@@ -102,10 +95,12 @@ class Conventions:
         time_format: str | None = None,
         round: bool = False,
     ) -> "Conventions":
+        with refusing():
+            zone = None if timezone is None else zone_named(timezone)
         return Conventions(
             None if decimal is None else look_up("decimal mark", decimal, _MARKS),
             None if dates is None else look_up("order of dates", dates, _ORDERS),
-            None if timezone is None else _zone(timezone),
+            zone,
             device,
             _columns(column),
             tuple(_conditions(where)),

@@ -12,10 +12,10 @@ import numpy as np
 
 from harness.formats.layout import Field, Packing
 from harness.formats.lines import Line
-from harness.formats.objects import tables
 from harness.formats.readings import Readings, cells, columns
 from harness.formats.readings.autumn import Autumn
 from harness.formats.readings.clues import Evidence, Spare
+from harness.formats.readings.frames import tables
 from harness.formats.readings.header import Header
 from harness.formats.readings.options import Conventions
 from harness.formats.readings.spool import Spool
