@@ -20,7 +20,7 @@ from harness.deployment.spec import Spec
 from harness.deployment.viewer import OwnerConfig
 from harness.formats.analysis import Analysis
 from harness.formats.records import record_fields
-from harness.formats.sealed import batch_of, open_sealed
+from harness.formats.sealed import header_of, open_sealed
 from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC, load_anchored
 from harness.service.mqtt import Login, Session
 from harness.support.errors import EngineError
@@ -66,7 +66,7 @@ class _Clients:
     def poll(self) -> bool:
         self.devices.poll(0.04)
         self.owner.poll(0.01)
-        self.results.update((batch_of(sealed), sealed) for sealed in self.owner.held)
+        self.results.update((header_of(sealed).batch, sealed) for sealed in self.owner.held)
         self.owner.acknowledge(len(self.owner.held))
         return not (self.devices.condition.problem or self.owner.condition.problem)
 

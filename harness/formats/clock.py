@@ -1,5 +1,6 @@
 """Unix seconds on the wall clock and the calendar of a time zone."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -79,3 +80,9 @@ class Clock:
         if self.zone is UTC:
             return start
         return _mapped(lambda shown: (_EPOCH + timedelta(seconds=shown)).replace(tzinfo=self.zone).timestamp(), start)
+
+    def end(self, start: int, window: int | str) -> int:
+        """When the window that began at `start` is over."""
+        longest = window if isinstance(window, int) else int(window.rstrip("wmoy")) * 366 * _DAY
+        times = range(start, start + longest + _DAY)
+        return start + bisect_right(times, start, key=lambda time: self.starts(np.array([time]), window)[0])

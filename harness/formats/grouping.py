@@ -14,7 +14,7 @@ from mpc_programs.circuit.ir.packing import Indices
 
 Key: TypeAlias = tuple[str, *tuple[int, ...]]  # the device or "", the window's start or 0, and any day and hour
 
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _CALENDAR = "w", "mo", "y"
 _NAMES = "device", "day_of_week", "hour_of_day"
 _DAYS = "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"
@@ -53,9 +53,9 @@ class Grouping(Config):
         if written is None:
             return None
         found = re.fullmatch(r"([0-9]{1,12}) *([a-z]*)", str(written).strip())
-        if not found or found[2] not in (*_SECONDS, *_CALENDAR):
+        if not found or found[2] not in (*SECONDS, *_CALENDAR):
             raise ValueError("a window is a whole number of seconds, or one such as 30s, 15m, 1h, 1d, 1w, 1mo or 1y")
-        count, unit = int(found[1]) * _SECONDS.get(found[2], 1), found[2] if found[2] in _CALENDAR else ""
+        count, unit = int(found[1]) * SECONDS.get(found[2], 1), found[2] if found[2] in _CALENDAR else ""
         if count not in range(1, end := 1000 if unit else 1 << 32):
             raise ValueError(f"a window is greater than 0 and less than {end}{unit or ' seconds'}")
         return f"{count}{unit}" if unit else count

@@ -46,6 +46,7 @@ class Holder:
 class KeyFile:
     holders: dict[str, Holder] = field(default_factory=dict)
     keys: dict[str, bytes] = field(default_factory=dict, repr=False)
+    retired: list[tuple[Holder, bytes]] = field(default_factory=list, repr=False)  # they only open earlier results
 
     def add(self, holder: Holder, key: bytes) -> None:
         SCHEMES[holder.scheme].check_key(key)
@@ -58,8 +59,22 @@ class KeyFile:
             pass
         self.add(holder, key)
 
+    def supersede(self, holder: Holder, key: bytes) -> None:
+        """Like `add`, but another key of that name is retired."""
+        name = holder.device
+        if name in self.keys and (self.holders[name], self.keys[name]) != (holder, key):
+            self.retired.append((self.holders.pop(name), self.keys.pop(name)))
+        self.add(holder, key)
+
+    def ever_of(self, name: str) -> list[tuple[Holder, bytes]]:
+        """The newest first."""
+        present = [(self.holders[name], self.keys[name])] if name in self.keys else []
+        return present + [(holder, key) for holder, key in reversed(self.retired) if holder.device == name]
+
     def dumps(self) -> str:
-        return "".join(dump(holder.fields() | {"key": self.keys[name].hex()}) for name, holder in self.holders.items())
+        lines = [holder.fields() | {"key": self.keys[name].hex()} for name, holder in self.holders.items()]
+        lines += (holder.fields() | {"key": key.hex(), "retired": True} for holder, key in self.retired)
+        return "".join(map(dump, lines))
 
 
 def _unknown(name: str) -> str:
@@ -88,13 +103,19 @@ def check_owner_scheme(scheme: Scheme) -> None:
         raise ValueError(f"an owner needs a misuse-resistant AEAD such as {OWNER_SCHEME}, not {scheme.name}")
 
 
-def read_keys(path: Path) -> KeyFile:
+def read_keys(path: Path, *, superseding: bool = False) -> KeyFile:
+    """A name has one key that is not marked as retired, unless each line is `superseding` the earlier ones."""
     result = KeyFile()
 
     def parse(fields: Fields) -> None:
-        result.add(Holder.parse(fields), hex_field(fields, "key"))
+        holder, key = Holder.parse(fields), hex_field(fields, "key")
+        if fields.get("retired") is True:
+            SCHEMES[holder.scheme].check_key(key)
+            result.retired.append((holder, key))
+        else:
+            (result.supersede if superseding else result.add)(holder, key)
 
-    for _ in read_strictly(path, minding_fields(parse, ("device", "scheme", "key", "role"), Origin(path))):
+    for _ in read_strictly(path, minding_fields(parse, ("device", "scheme", "key", "role", "retired"), Origin(path))):
         pass
     if not result.keys:
         raise UserError(f"{display_name(path)} has no keys; make some with `transcipher keygen`")

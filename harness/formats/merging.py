@@ -46,11 +46,11 @@ def merged(results: Iterable[Opened]) -> list[Row]:
     """A result that is given twice, or was computed twice, counts once. Other batches are taken to share no record."""
     alike: dict[tuple[object, ...], dict[str, dict[str, Opened]]] = defaultdict(lambda: defaultdict(dict))
     for opened in results:
-        question = opened.analysis or opened.header.digest, opened.header.parameters
+        question = opened.analysis or opened.header.digest, opened.header.parameters, opened.header.name
         for label in opened.groups:
             alike[question][label][opened.header.batch] = opened
     rows = []
-    for (analysis, _), groups in alike.items():
+    for (analysis, *_), groups in alike.items():
         asked = analysis if isinstance(analysis, Analysis) else None
         for label in sorted(groups, key=lambda label: list(asked.group_by.parts_of(label).values()) if asked else []):
             rows += _rows(asked, label, list(groups[label].values()))

@@ -16,7 +16,7 @@ import msgspec
 from harness.formats.analysis import Analysis
 from harness.formats.config import validate
 from harness.formats.jsonl import Fields, Hex, convert, parse_document
-from harness.formats.keys import KeyFile
+from harness.formats.keys import Holder, KeyFile
 from harness.formats.outputs import Value
 from harness.formats.text import decode, open_text
 from harness.support import limits
@@ -50,6 +50,8 @@ class Header:
     nonce: bytes
     parameters: str | None = None  # SHA-256 of their record
     program: Fields | None = None  # a user's own, and what it sealed; `analysis` is then only the layout
+    name: str | None = None  # of the analysis, in a deployment that has several
+    given_up: dict[str, int] | None = None  # by group, valid records that a deployment will never count
 
     def fields(self) -> Fields:
         used = {name: value for name in self.__match_args__ if (value := getattr(self, name)) is not None}
@@ -58,6 +60,11 @@ class Header:
     @cached_property
     def digest(self) -> bytes:
         return hashlib.sha256(json.dumps(self.fields(), sort_keys=True).encode()).digest()
+
+    @property
+    def number(self) -> int:
+        """In a deployment, that of the batch."""
+        return int.from_bytes(self.nonce[:COUNTER_BYTES])
 
     @property
     def most_parts(self) -> int:
@@ -88,7 +95,7 @@ class Opened:
     @property
     def result(self) -> dict[str, Any]:
         if self.analysis is None:
-            return self.groups[""]
+            return self.groups.get("", self.groups)
         return self.groups if self.analysis.grouped else self.groups.get("", dict.fromkeys(self.analysis.outputs))
 
 
@@ -121,6 +128,8 @@ class _Stored(msgspec.Struct):
     ciphertext: Hex
     parameters: str | None = None
     program: Fields | None = None
+    name: str | None = None
+    given_up: dict[str, int] | None = None
 
 
 def _parse(data: bytes) -> tuple[Header, bytes]:
@@ -153,6 +162,8 @@ def _parse(data: bytes) -> tuple[Header, bytes]:
             bytes(line.nonce),
             line.parameters,
             line.program,
+            line.name,
+            line.given_up,
         )
         header.digest  # noqa: B018 - a header that cannot be hashed was altered
         return header, bytes(line.ciphertext)
@@ -162,15 +173,12 @@ def _parse(data: bytes) -> tuple[Header, bytes]:
         raise Tampered("it is nested too deeply") from None
 
 
-def batch_of(data: bytes) -> str:
-    """The public identifier of a result's batch, in hexadecimal. Only opening the result shows that it is genuine."""
-    return _parse(data)[0].batch
+def header_of(data: bytes) -> Header:
+    """Only opening the result shows that it is genuine."""
+    return _parse(data)[0]
 
 
-def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
-    holder = keys.holders.get(header.owner)
-    if holder is None or holder.role != "owner":
-        raise UserError(f"the result is sealed for {quoted(header.owner)}, and the key file has no such owner")
+def _decrypt_with(holder: Holder, key: bytes, header: Header, ciphertext: bytes) -> bytes:
     scheme = SCHEMES[holder.scheme]
     size = PART_BYTES + scheme.tag_bytes
     count, rest = divmod(len(ciphertext), size)
@@ -183,10 +191,23 @@ def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
         Record(holder.device, scheme.name, nonce, ad, part[:PART_BYTES], part[PART_BYTES:])
         for nonce, ad, part in zip(header.nonces(range(count)), header.ads(range(count), count), parts, strict=True)
     ]
-    messages = clear.check(records, keys.keys)
+    messages = clear.check(records, {holder.device: key})
     if None in messages:
         raise Tampered("a tag is wrong")
     return b"".join(filter(None, messages))
+
+
+def _decrypt(header: Header, ciphertext: bytes, keys: KeyFile) -> bytes:
+    failures = []
+    for holder, key in keys.ever_of(header.owner):
+        if holder.role == "owner":
+            try:
+                return _decrypt_with(holder, key, header, ciphertext)
+            except Tampered as failure:
+                failures.append(failure)
+    if failures:
+        raise failures[0]
+    raise UserError(f"the result is sealed for {quoted(header.owner)}, and the key file has no such owner")
 
 
 def _program_values(program: Fields, data: bytes) -> dict[str, Value]:
@@ -205,7 +226,7 @@ def unseal(data: bytes, keys: KeyFile) -> Opened:
     header, ciphertext = _parse(data)
     slots = _decrypt(header, ciphertext, keys)
     if header.program is not None:
-        return Opened(header, None, {"": _program_values(header.program, slots)})
+        return Opened(header, None, {header.groups[0]: _program_values(header.program, slots)})
     analysis = validate(header.analysis, Analysis, "the result is genuine, but its analysis cannot be read here")
     size, totals = slot_bytes(analysis.quantities, header.levels), {}
     for number, label in enumerate(header.groups):

@@ -3,16 +3,16 @@
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import msgspec
 import numpy as np
 
 from harness.formats.jsonl import Fields, convert, dump, hex_field, read_strictly
-from harness.formats.keys import Holder, KeyFile
+from harness.formats.keys import Holder, KeyFile, Role
 from harness.support import limits
 from harness.support.errors import UserError
 from harness.support.names import quoted
@@ -69,28 +69,31 @@ def _random(lanes: int, size: int) -> ByteMatrix:
     return np.frombuffer(secrets.token_bytes(lanes * size), np.uint8).reshape(lanes, size)
 
 
-def deal(keys: KeyFile, parties: int) -> list[ShareFile]:
-    """A fresh sharing. Any parties - 1 of its files are independent of the keys.
+def split(holders: Sequence[Holder], keys: Mapping[str, bytes], parties: int) -> list[dict[str, bytes]]:
+    """Each party's fresh shares, by name. Those of any parties - 1 are independent of the keys."""
+    shares = [dict[str, bytes]() for _ in range(parties)]
+    alike = defaultdict(list)
+    for holder in holders:
+        alike[holder.scheme, holder.role].append(holder.device)
+    for (scheme, role), devices in alike.items():
+        key = Strings([keys[device] for device in devices]).head(SCHEMES[scheme].key_bytes)
+        x = Bits.from_bytes(_random(len(devices), keycheck.ELEMENT_BYTES))
+        rest = keycheck.encode(key, x, keycheck.context(devices, scheme, role)).to_bytes()
+        for own in shares:
+            share = rest if own is shares[-1] else _random(*rest.shape)
+            own.update(zip(devices, map(bytes, share), strict=True))
+            rest = rest ^ share
+    return shares
 
-    It includes a key for partial aggregates, which is made here and kept nowhere else.
-    """
+
+def deal(keys: KeyFile, parties: int, carry: bytes | None = None) -> list[ShareFile]:
+    """A fresh sharing, with a key for partial aggregates. Unless that is given, it is kept nowhere else."""
     if not 2 <= parties <= limits.PARTIES:
         raise UserError(f"keys are shared among 2 to {limits.PARTIES} parties, not {parties}")
     sharing = Sharing(secrets.token_hex(16), parties, dict(keys.holders), carries=True)
-    files = [ShareFile(sharing, party) for party in range(parties)]
-    whole = keys.keys | {carry_key.HOLDER: secrets.token_bytes(carry_key.SCHEME.key_bytes)}
-    alike = defaultdict(list, {(carry_key.SCHEME.name, carry_key.ROLE): [carry_key.HOLDER]})
-    for holder in keys.holders.values():
-        alike[holder.scheme, holder.role].append(holder.device)
-    for (scheme, role), devices in alike.items():
-        key = Strings([whole[device] for device in devices]).head(SCHEMES[scheme].key_bytes)
-        x = Bits.from_bytes(_random(len(devices), keycheck.ELEMENT_BYTES))
-        rest = keycheck.encode(key, x, keycheck.context(devices, scheme, role)).to_bytes()
-        for file in files:
-            share = rest if file is files[-1] else _random(*rest.shape)
-            file.shares.update(zip(devices, map(bytes, share), strict=True))
-            rest = rest ^ share
-    return files
+    holders = [Holder(carry_key.HOLDER, carry_key.SCHEME.name, cast(Role, carry_key.ROLE)), *keys.holders.values()]
+    whole = keys.keys | {carry_key.HOLDER: carry or secrets.token_bytes(carry_key.SCHEME.key_bytes)}
+    return [ShareFile(sharing, party, shares) for party, shares in enumerate(split(holders, whole, parties))]
 
 
 def write_shares(files: Sequence[ShareFile], directory: Path) -> None:

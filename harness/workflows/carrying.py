@@ -13,7 +13,7 @@ from mpc_programs.analysis.partials import Carrier, Partial, input_carry_key
 from mpc_programs.analysis.statistics import Totals, joined, of_devices, slots_of, taken
 from mpc_programs.circuit import Bits, Circuit, Target
 from mpc_programs.circuit.ir.packing import NO_LANE, Flags, Indices, Planes
-from mpc_programs.pipeline.decryption import KEYS, ONLINE, Readout
+from mpc_programs.pipeline.decryption import ONLINE, Readout, key_phase
 from mpc_programs.pipeline.programs import program_for
 
 K = TypeVar("K", bound=Hashable)
@@ -57,41 +57,44 @@ class Shelf(Generic[K]):
 
 
 class Aggregates:
-    """All that is carried for one result. Its header's nonce and the order's salt make every place a new one."""
+    """All that is carried. Within one `context`, no two steps that differ may get the same number."""
 
-    def __init__(self, order: Order, envelope: Envelope) -> None:
-        self.order, self.envelope, self.levels = order, envelope, envelope.header.levels
-        self.context = hashlib.sha256(b"transcipher partials" + envelope.header.digest + order.nonce.salt).digest()
+    def __init__(self, order: Order, context: bytes, levels: int, steps: int = 0) -> None:
+        self.order, self.levels, self.steps = order, levels, steps
+        self.context = hashlib.sha256(b"transcipher partials" + context).digest()
         running = order.analysis.plan.running
-        self.groups = Shelf[Key](Carrier("groups", running(of_devices=False), self.levels), self.context)
-        self.cells = Shelf[Cell](Carrier("cells", running(of_devices=True), self.levels), self.context)
-        self.steps = 0
+        self.groups = Shelf[Key](Carrier("groups", running(of_devices=False), levels), self.context)
+        self.cells = Shelf[Cell](Carrier("cells", running(of_devices=True), levels), self.context)
 
 
 class Step:
-    """Adds a run's records. The cells in `unfinished` are carried on, and all others join their groups for good."""
+    """Adds a run's records, if any. The cells in `unfinished` are carried on, and all others join their groups."""
 
-    def __init__(self, aggregates: Aggregates, intake: Intake, unfinished: Sequence[Cell], target: Target) -> None:
+    def __init__(
+        self, aggregates: Aggregates, intake: Intake | None, unfinished: Sequence[Cell], target: Target
+    ) -> None:
         order, plan, levels = aggregates.order, aggregates.order.analysis.plan, aggregates.levels
         self._aggregates, self._unfinished = aggregates, unfinished if plan.by_device else []
-        cells = list(dict.fromkeys([*aggregates.cells.versions, *intake.cells])) if plan.by_device else []
-        self._groups = groups = list(dict.fromkeys(group for group, _ in cells)) or intake.groups
+        new_cells, new_groups = (intake.cells, intake.groups) if intake else ([], [])
+        cells = list(dict.fromkeys([*aggregates.cells.versions, *new_cells])) if plan.by_device else []
+        self._groups = groups = list(dict.fromkeys(group for group, _ in cells)) or new_groups
+        going_on = set(unfinished)
 
         def define(circuit: Circuit) -> Readout:
-            circuit.begin_phase(KEYS)
-            device_keys, key = intake.input_keys(circuit), input_carry_key(circuit)
-            owner_key = order.input_key(circuit) if order.parameters else None
+            with key_phase(circuit) as keys:
+                device_keys, key = intake.input_keys(keys) if intake else [], input_carry_key(keys)
+                owner_key = order.input_key(keys) if order.parameters else None
             of_cells = aggregates.cells.restore(circuit, key, cells)
             of_groups = aggregates.groups.restore(circuit, key, groups)
             circuit.begin_phase(ONLINE)
-            totals, readout = intake.totals(circuit, device_keys, owner_key)
+            totals, readout = intake.totals(circuit, device_keys, owner_key) if intake else ({}, Readout([]))
             if plan.by_device:
-                totals = taken(totals, _lanes(cells, intake.cells))
-                totals = joined(totals, of_cells, levels) if of_cells else totals
+                totals = taken(totals, _lanes(cells, new_cells))
+                totals = joined(totals, of_cells, levels) if totals and of_cells else of_cells or totals
                 if unfinished:
                     carried = taken(totals, _lanes(unfinished, cells))
                     aggregates.cells.store(circuit, key, carried, unfinished, aggregates.steps)
-                finished = taken(totals, _lanes([None if cell in unfinished else cell for cell in cells], cells))
+                finished = taken(totals, _lanes([None if cell in going_on else cell for cell in cells], cells))
                 totals = of_devices(plan, finished, _lanes([group for group, _ in cells], groups), levels)
             totals = joined(totals, of_groups, levels) if of_groups else totals
             aggregates.groups.store(circuit, key, totals, groups, aggregates.steps)
@@ -115,12 +118,14 @@ class Step:
 class Release:
     """Seals a stretch of the result's groups, once no cell is unfinished."""
 
-    def __init__(self, aggregates: Aggregates, groups: Sequence[Key], stretch: range, target: Target) -> None:
-        order, self._envelope, self.stretch = aggregates.order, aggregates.envelope, stretch
+    def __init__(
+        self, aggregates: Aggregates, envelope: Envelope, groups: Sequence[Key], stretch: range, target: Target
+    ) -> None:
+        order, self._envelope, self.stretch = aggregates.order, envelope, stretch
 
         def define(circuit: Circuit) -> None:
-            circuit.begin_phase(KEYS)
-            key, owner_key = input_carry_key(circuit), order.input_key(circuit)
+            with key_phase(circuit) as keys:
+                key, owner_key = input_carry_key(keys), order.input_key(keys)
             totals = aggregates.groups.restore(circuit, key, groups[stretch.start : stretch.stop])
             circuit.begin_phase(ONLINE)
             slots = slots_of(order.analysis.plan, totals, aggregates.levels) if totals else None

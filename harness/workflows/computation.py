@@ -12,7 +12,7 @@ from mpc_programs.analysis.readings import first_valid
 from mpc_programs.analysis.statistics import of_devices, slots_of
 from mpc_programs.circuit import Circuit, Target
 from mpc_programs.circuit.ir.packing import Planes
-from mpc_programs.pipeline.decryption import KEYS, ONLINE, Readout
+from mpc_programs.pipeline.decryption import ONLINE, Readout, key_phase
 from mpc_programs.pipeline.programs import built_anew, program_for
 from mpc_programs.pipeline.records import Batch, Record
 
@@ -40,8 +40,8 @@ class Computation:
         self.header, self._groups = self._envelope.header, range(len(groups))
 
         def define(circuit: Circuit) -> Readout:
-            circuit.begin_phase(KEYS)
-            device_keys, owner_key = intake.input_keys(circuit) if intake else [], order.input_key(circuit)
+            with key_phase(circuit) as keys:
+                device_keys, owner_key = intake.input_keys(keys) if intake else [], order.input_key(keys)
             circuit.begin_phase(ONLINE)
             slots, readout = None, Readout([])
             if intake:

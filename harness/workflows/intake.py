@@ -1,6 +1,7 @@
 """The records of one run, on their way into running totals."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mpc_programs.analysis.terms import CLOCK, Source
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Circuit
 from mpc_programs.circuit.ir.packing import Planes
-from mpc_programs.pipeline.decryption import Readout, check_groups, input_device_keys, publish_verdicts
+from mpc_programs.pipeline.decryption import KeyInput, Readout, check_groups, publish_verdicts
 from mpc_programs.pipeline.records import Batch, grouped, ranks
 
 Cell = tuple[Key, str]  # a group and a device
@@ -32,6 +33,8 @@ class Intake:
     def __init__(self, records: Batch, order: Order, counted: Mapping[Cell, int] = {}) -> None:
         self._records, self._order, self._counted = records, order, counted
         self._kinds = list(grouped(records))
+        if order.devices:
+            records = replace(records, devices=[order.devices.get(name, name) for name in records.devices])
         self.groups, self.group = order.analysis.groups_of(records)
         self.cells: list[Cell] = []  # only if the analysis tells a group's devices apart
         self.cell = self.group_of_cell = self.group
@@ -41,8 +44,8 @@ class Intake:
             places = zip(self.group_of_cell.tolist(), first.tolist(), strict=True)
             self.cells = [(self.groups[group], records.devices[at]) for group, at in places]
 
-    def input_keys(self, circuit: Circuit) -> list[Keys]:
-        return input_device_keys(circuit, self._kinds)
+    def input_keys(self, keys: KeyInput) -> list[Keys]:
+        return keys.of_groups(self._kinds)
 
     def totals(self, circuit: Circuit, keys: Sequence[Keys], owner_key: Bits | None) -> tuple[Totals, Readout]:
         """A lane for each cell if the plan is `by_device`, or else for each group. Parameters need the owner's key."""

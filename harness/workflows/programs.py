@@ -1,17 +1,18 @@
 """Runs a user's own MP-SPDZ program on a decrypted batch, and seals its result if there is an owner."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.engines.cluster import Cluster
-from harness.engines.engine import ParametersRefused
+from harness.engines.engine import Engine, ParametersRefused
 from harness.engines.job import Job
 from harness.engines.mpspdz.bytecode import own_layout
 from harness.engines.mpspdz.own_program import compile_own
 from harness.engines.protocols import PROTOCOLS, Protocol
+from harness.engines.registry import engine_for
 from harness.formats import layout
 from harness.formats.analysis import time_of
 from harness.formats.keys import Holder
@@ -29,6 +30,7 @@ from mpc_programs.analysis.parameters import PARAMETERS_ALTERED
 from mpc_programs.analysis.sealing import sealed_parts
 from mpc_programs.circuit import Inputs
 from mpc_programs.circuit.ir.graph import Code
+from mpc_programs.circuit.ir.packing import Planes
 from mpc_programs.mpspdz.layout import Layout
 from mpc_programs.mpspdz.request import Contents, Request
 from mpc_programs.pipeline.records import Record
@@ -52,10 +54,17 @@ class UserProgram:
             raise UserError(f"{path} is longer than {limits.LINE_CHARACTERS} characters")
         return UserProgram(path, source, list(map(str, arguments)), compiler_options)
 
+    @property
+    def sha256(self) -> str:
+        """Of its text, in UTF-8 and with plain line ends."""
+        return hashlib.sha256(self.source.encode(errors="surrogateescape")).hexdigest()
+
 
 class Recipient(NamedTuple):
     owner: Holder
     nonce: SealingNonce
+    name: str | None = None  # this and the next are for the header
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,7 @@ class Task:
     parameters: Record | None = None
     out: Path | None = None
     any_size: bool = False
+    devices: Mapping[str, str] = field(default_factory=dict)  # as in `Order`
 
 
 class Ran(NamedTuple):
@@ -97,14 +107,14 @@ def _owner(task: Task) -> Owner | None:
 class _Envelope:
     """The sealing of a result, whose contents are known only once the program has been compiled."""
 
-    def __init__(self, cluster: Cluster, task: Task) -> None:
-        self._cluster, self._task = cluster, task
+    def __init__(self, engine: Engine, parties: int, task: Task) -> None:
+        self._engine, self._parties, self._task = engine, parties, task
         self._contents: Contents | None = None
 
-    def _header(self, contents: Contents, owner: Holder, nonce: SealingNonce) -> Header:
+    def _header(self, contents: Contents, owner: Holder, nonce: SealingNonce, name: str | None, group: str) -> Header:
         task, packing = self._task, self._task.packing
         program = {
-            "sha256": hashlib.sha256(task.program.source.encode(errors="surrogateescape")).hexdigest(),
+            "sha256": task.program.sha256,
             "arguments": list(task.program.arguments),
             "integer_bytes": contents.integer_bytes,
             "values": [entry._asdict() for entry in contents.entries],
@@ -114,11 +124,12 @@ class _Envelope:
             owner.scheme,
             packing.model_dump(mode="json", include=set(Packing.model_fields)),
             batch_identifier(task.records, timed=packing.time == "received"),
-            [""],
+            [group],
             0,
             nonce.of_size(SCHEMES[owner.scheme].nonce_bytes),
             batch_identifier([task.parameters]) if task.parameters else None,
             program,
+            name,
         )
 
     def _prepare(self, contents: Contents) -> None:
@@ -128,14 +139,14 @@ class _Envelope:
             contents.integers,
             contents.integer_bytes,
         )
-        scheme, cluster = SCHEMES[header.scheme], self._cluster
+        scheme, engine = SCHEMES[header.scheme], self._engine
         parts = range(parts_for(scheme, integers * size, len(header.dumps(b"")), f"{integers:,} numbers", "seal fewer"))
         program, inputs = build_sealing(scheme, integers, size, header.nonces(parts), header.ads(parts, len(parts)))
         if program.fields or any(op.code is Code.RANDOM for op, _, _ in program.instructions()):
             raise UserError(f"{scheme.name} needs a field or shared randomness, so it cannot seal a program's result")
-        if not self._task.any_size and (load := cluster.fit(program).load) > 1:
+        if not self._task.any_size and (load := engine.fit(program, self._parties).load) > 1:
             raise UserError(
-                f"one run of {cluster.protocol.name} seals about {int(integers / load):,} numbers, not {integers:,}; "
+                f"one run of {engine.protocol.name} seals about {int(integers / load):,} numbers, not {integers:,}; "
                 "seal fewer, or pass --any-size if the parties have the memory"
             )
         self.header, self.parts, self.circuit, self._contents = header, len(parts), (program, inputs), contents
@@ -143,32 +154,53 @@ class _Envelope:
     def fitted_to(self, contents: Contents) -> tuple[Layout, Inputs]:
         if contents != self._contents:
             self._prepare(contents)
-        return own_layout(self._cluster.protocol, self.circuit[0], self._cluster.sharing.parties), self.circuit[1]
+        return own_layout(self._engine.protocol, self.circuit[0], self._parties), self.circuit[1]
+
+
+class OwnRun:
+    """`program` is the circuit that decrypts the records. The user's follows it."""
+
+    def __init__(self, protocol: Protocol, parties: int, task: Task) -> None:
+        check_arithmetic(protocol)
+        self._protocol, self._parties, self._task = protocol, parties, task
+        handover = build_handover(task.records, _message(task.packing.message), _owner(task), protocol.target())
+        self.program, self._inputs, self._readout = handover
+        self._envelope, self._seals = _Envelope(engine_for(protocol), parties, task), False
+
+    def compile(self, timeout: float, context: bytes = b"") -> Job:
+        task, program, packing = self._task, self._task.program, self._task.packing
+        request = Request(
+            own_layout(self._protocol, self.program, self._parties),
+            packing.message.values,
+            packing.secrets.values,
+            {
+                "devices": [task.devices.get(record.device, record.device) for record in task.records],
+                "ads": [record.ad for record in task.records],
+                "times": [time_of(record, packing) for record in task.records],
+            },
+            task.recipient is not None,
+            program.source,
+            [str(program.path.absolute()), *program.arguments],
+        )
+        envelope = self._envelope
+        executable, contents = compile_own(str(program.path), request, program.compiler_options, envelope.fitted_to)
+        self._seals = contents is not None
+        sealing = envelope.circuit if contents else None
+        return Job(executable, self._inputs, executable.digest + context, timeout, sealing=sealing)
+
+    def finish(self, outputs: Mapping[str, Planes]) -> tuple[list[bool], bytes | None]:
+        """The verdicts, and the result if the program sealed one."""
+        envelope = self._envelope
+        sealed = envelope.header.dumps(sealed_parts(outputs, envelope.parts)) if self._seals else None
+        return self._readout.verdicts(outputs).tolist(), sealed
 
 
 def run_program(cluster: Cluster, task: Task, stats: Stats) -> Ran:
     """Nothing is returned or kept unless all parties' checks passed."""
-    protocol, program, records, packing = cluster.protocol, task.program, task.records, task.packing
-    check_arithmetic(protocol)
-    decryption, inputs, readout = build_handover(records, _message(packing.message), _owner(task), protocol.target())
+    run = OwnRun(cluster.protocol, cluster.sharing.parties, task)
     if not task.any_size:
-        check_fit(cluster, decryption, len(records))
-    request = Request(
-        own_layout(protocol, decryption, cluster.sharing.parties),
-        packing.message.values,
-        packing.secrets.values,
-        {
-            "devices": [record.device for record in records],
-            "ads": [record.ad for record in records],
-            "times": [time_of(record, packing) for record in records],
-        },
-        task.recipient is not None,
-        program.source,
-        [str(program.path.absolute()), *program.arguments],
-    )
-    envelope = _Envelope(cluster, task)
-    executable, contents = compile_own(str(program.path), request, program.compiler_options, envelope.fitted_to)
-    job = Job(executable, inputs, executable.digest, cluster.timeout, sealing=envelope.circuit if contents else None)
+        check_fit(cluster, run.program, len(task.records))
+    job = run.compile(cluster.timeout)
     with cluster.lock:
         try:
             reports = cluster.run(job)
@@ -176,6 +208,5 @@ def run_program(cluster: Cluster, task: Task, stats: Stats) -> Ran:
             raise InvalidTag(PARAMETERS_ALTERED) from None
         stats.add(job, reports)
         keep_files(cluster, reports, task.out)
-    outputs = reports[0].outputs
-    sealed = envelope.header.dumps(sealed_parts(outputs, envelope.parts)) if contents else None
-    return Ran(readout.verdicts(outputs).tolist(), reports[0].printed, sealed)
+    valid, sealed = run.finish(reports[0].outputs)
+    return Ran(valid, reports[0].printed, sealed)

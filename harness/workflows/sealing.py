@@ -6,7 +6,7 @@ import os
 import secrets
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import add
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from mpc_programs.analysis.quantities import slot_bytes
 from mpc_programs.analysis.sealing import PART_BYTES, seal, sealed_parts
 from mpc_programs.circuit import Bits, Circuit, Strings
 from mpc_programs.circuit.ir.packing import Planes
-from mpc_programs.pipeline.decryption import input_keys
+from mpc_programs.pipeline.decryption import KeyInput
 from mpc_programs.pipeline.records import Batch, Record, ranks
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
@@ -112,13 +112,16 @@ class Order:
     owner: Holder
     nonce: SealingNonce
     parameters: Record | None = None
+    name: str | None = None  # this and the next are for the header
+    given_up: dict[str, int] | None = None
+    devices: Mapping[str, str] = field(default_factory=dict)  # for records that name one of a device's several keys
 
     def __post_init__(self) -> None:
         if self.owner.role != "owner":
             raise UserError(f"{quoted(self.owner.device)} is a device, not an owner")
 
-    def input_key(self, circuit: Circuit) -> Bits:
-        return input_keys(circuit, SCHEMES[self.owner.scheme], [self.owner.device], role="owner")
+    def input_key(self, keys: KeyInput) -> Bits:
+        return keys.of(SCHEMES[self.owner.scheme], [self.owner.device], role="owner")
 
     def check_size(self, groups: int, levels: int, header_bytes: int) -> int:
         """The number of parts in the result. Raises UserError if it could not be sealed."""
@@ -140,6 +143,8 @@ class Envelope:
             levels,
             order.nonce.of_size(self._scheme.nonce_bytes),
             batch_identifier([order.parameters]) if order.parameters else None,
+            name=order.name,
+            given_up=order.given_up,
         )
         self._slot = slot_bytes(analysis.quantities, levels)
         self._count = order.check_size(len(groups), levels, len(self.header.dumps(b"")))

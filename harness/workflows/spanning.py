@@ -64,7 +64,8 @@ class Spanning:
                 digest.add(lines.batch)
                 runner.advance(len(lines.rejected))
         self._groups, levels = sorted(numbers), levels_for(max(self._sizes.values(), default=1))
-        self._aggregates = Aggregates(order, Envelope(order, str(digest), self._groups, levels))
+        self._envelope = Envelope(order, str(digest), self._groups, levels)
+        self._aggregates = Aggregates(order, self._envelope.header.digest + order.nonce.salt, levels)
         self._most = max(1, run_bytes // (OVERHEAD_BYTES + TIME_BYTES + analysis.message_bytes))  # records in a run
         self._largest = excess * self._most
 
@@ -125,7 +126,7 @@ class Spanning:
 
     def _release(self, start: int, blocks: int) -> Release:
         stretch = range(start, min(len(self._groups), start + PART_BYTES * blocks))
-        return Release(self._aggregates, self._groups, stretch, self._runner.target)
+        return Release(self._aggregates, self._envelope, self._groups, stretch, self._runner.target)
 
     def sealed(self) -> bytes:
         """Does all runs."""
@@ -140,4 +141,4 @@ class Spanning:
             release, blocks = self._runner.fitted(partial(self._release, done), blocks)
             parts.append(release.finish(self._runner.outputs(release)))
             done = release.stretch.stop
-        return self._aggregates.envelope.header.dumps(b"".join(parts))
+        return self._envelope.header.dumps(b"".join(parts))

@@ -15,12 +15,10 @@ from mpc_programs.circuit import Bits, Circuit, Inputs, Program, Target
 from mpc_programs.circuit.ir.effects import abort_if
 from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.pipeline.decryption import (
-    KEYS,
     ONLINE,
     Readout,
     check_groups,
-    input_device_keys,
-    input_keys,
+    key_phase,
     publish_verdicts,
 )
 from mpc_programs.pipeline.programs import program_for
@@ -61,10 +59,10 @@ def build_handover(
     groups = list(grouped(records))
 
     def define(circuit: Circuit) -> Readout:
-        circuit.begin_phase(KEYS)
-        keys = input_device_keys(circuit, groups)
-        if owner:
-            owner_key = input_keys(circuit, owner.scheme, [owner.name], role="owner")
+        with key_phase(circuit) as shared:
+            keys = shared.of_groups(groups)
+            if owner:
+                owner_key = shared.of(owner.scheme, [owner.name], role="owner")
         circuit.begin_phase(ONLINE)
         checked = check_groups(groups, keys)
         publish_verdicts(circuit, checked)

@@ -18,7 +18,7 @@ from mpc_programs.circuit import Bits, Circuit, SlicedText, Strings
 from mpc_programs.circuit.ir.effects import abort_if, publish
 from mpc_programs.circuit.ir.packing import Planes, unpack
 from mpc_programs.modes import Aead
-from mpc_programs.pipeline.decryption import input_keys
+from mpc_programs.pipeline.decryption import KeyInput
 
 PARTIAL_ALTERED = "a partial aggregate was altered, swapped, replayed or dropped"
 _PART_BYTES = 16  # one block; the mode would encrypt the blocks of a longer message one after the other
@@ -31,8 +31,8 @@ class Partial(NamedTuple):
     ciphertext: bytes
 
 
-def input_carry_key(circuit: Circuit) -> Bits:
-    return input_keys(circuit, SCHEME, [HOLDER], ROLE)
+def input_carry_key(keys: KeyInput) -> Bits:
+    return keys.of(SCHEME, [HOLDER], ROLE)
 
 
 class Carrier:

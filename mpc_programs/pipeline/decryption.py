@@ -1,8 +1,11 @@
 """The MPC program: key input and check, then decryption or verification of a batch, then its output."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import xor
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -10,6 +13,7 @@ import numpy as np
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, Circuit, Inputs, Program, SlicedText, Target
 from mpc_programs.circuit.gadgets.cells import forced_to_bits
+from mpc_programs.circuit.gadgets.logic import all_set
 from mpc_programs.circuit.ir.effects import abort_if, keep_shares, publish
 from mpc_programs.circuit.ir.packing import Flags, Planes, unpack_flags
 from mpc_programs.pipeline import keycheck
@@ -23,32 +27,48 @@ KEY_CHECK_FAILED = "the key check failed: a party's share of a key was altered"
 Release: TypeAlias = Literal["nothing", "shares", "plaintext"]
 
 
-def input_keys(circuit: Circuit, scheme: Scheme, devices: Sequence[str], role: str = "device") -> Bits:
-    """Keys with one lane per device. Call this in the phase KEYS, which ends before anything else is opened."""
-    scheme.check_representation(circuit.target.representation)
-    rows = 8 * scheme.key_bytes
-    if not circuit.target.malicious:
-        return Bits.private(circuit, rows, devices)
-    encoded = Bits.private(circuit, rows + 8 * keycheck.CODE_BYTES, devices)
-    if circuit.field:
-        encoded = forced_to_bits(encoded)
-    abort_if(circuit, KEY_CHECK_FAILED, ~keycheck.is_intact(encoded, keycheck.context(devices, scheme.name, role)))
-    return encoded[:rows]
+class KeyInput:
+    """From `key_phase`. No key may be input twice, or its two residues would cancel."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._circuit = circuit
+        self.residues: list[Bits] = []
+
+    def of(self, scheme: Scheme, devices: Sequence[str], role: str = "device") -> Bits:
+        """Keys with one lane per device."""
+        circuit, rows = self._circuit, 8 * scheme.key_bytes
+        scheme.check_representation(circuit.target.representation)
+        if not circuit.target.malicious:
+            return Bits.private(circuit, rows, devices)
+        encoded = Bits.private(circuit, rows + 8 * keycheck.CODE_BYTES, devices)
+        if circuit.field:
+            encoded = forced_to_bits(encoded)
+        residue = keycheck.residue(encoded, keycheck.context(devices, scheme.name, role))
+        self.residues.append(residue.fold(np.zeros(len(devices), np.int64), 1))
+        return encoded[:rows]
+
+    def of_groups(self, groups: Sequence[Group]) -> list[Keys]:
+        """The keys of each group's records."""
+        members = defaultdict(list)
+        for number, group in enumerate(groups):
+            members[group.scheme].append(number)
+        found = {}
+        for scheme, numbers in members.items():
+            devices, index = numbered([device for number in numbers for device in groups[number].device_numbers[0]])
+            key = self.of(scheme, devices)
+            for number in numbers:
+                own, places = groups[number].device_numbers
+                found[number], index = Keys([key], index[places]), index[len(own) :]
+        return [found[number] for number in range(len(groups))]
 
 
-def input_device_keys(circuit: Circuit, groups: Sequence[Group]) -> list[Keys]:
-    """The keys of each group. Every device's key is input and checked once."""
-    members = defaultdict(list)
-    for number, group in enumerate(groups):
-        members[group.scheme].append(number)
-    found = {}
-    for scheme, numbers in members.items():
-        devices, index = numbered([device for number in numbers for device in groups[number].device_numbers[0]])
-        key = input_keys(circuit, scheme, devices)
-        for number in numbers:
-            own, places = groups[number].device_numbers
-            found[number], index = Keys([key], index[places]), index[len(own) :]
-    return [found[number] for number in range(len(groups))]
+@contextmanager
+def key_phase(circuit: Circuit) -> Iterator[KeyInput]:
+    """Begins the phase KEYS. One bit is opened for all keys, so that a cheat cannot test many guesses in a run."""
+    circuit.begin_phase(KEYS)
+    yield (keys := KeyInput(circuit))
+    if keys.residues:
+        abort_if(circuit, KEY_CHECK_FAILED, ~all_set(~reduce(xor, keys.residues)))
 
 
 @dataclass(frozen=True)
@@ -118,8 +138,8 @@ def build_decryption(records: Sequence[Record], target: Target, release: Release
 
 
 def _decryption(circuit: Circuit, groups: Sequence[Group], release: Release) -> Readout:
-    circuit.begin_phase(KEYS)
-    keys = input_device_keys(circuit, groups)
+    with key_phase(circuit) as shared:
+        keys = shared.of_groups(groups)
     if circuit.target.representation == "tables":
         circuit.begin_preparation(TABLES)
     circuit.begin_phase(ONLINE)

@@ -18,7 +18,6 @@ from operator import xor
 
 from mpc_programs.circuit import Bits, Strings
 from mpc_programs.circuit.gadgets.gf2 import BinaryField, karatsuba_terms
-from mpc_programs.circuit.gadgets.logic import equal
 
 FIELD = BinaryField(48, (0, 2, 3, 5))
 ELEMENT_BYTES = 6
@@ -48,6 +47,8 @@ def encode(key: Bits, x: Bits, public: Bits) -> Bits:
     return Bits.join([key, x, _checksum(key, x, public)])
 
 
-def is_intact(encoded: Bits, public: Bits) -> Bits:
+def residue(encoded: Bits, public: Bits) -> Bits:
+    """Zero for an intact key. For a shifted one it is a polynomial in that key's x and not constant, so the residues
+    of distinct keys may be added up and tested as one."""
     x, f = encoded.bytes(-CODE_BYTES).split(2)
-    return equal(_checksum(encoded.bytes(0, -CODE_BYTES), x, public), f)
+    return _checksum(encoded.bytes(0, -CODE_BYTES), x, public) ^ f

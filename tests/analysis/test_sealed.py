@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from harness.formats.chart import render_chart
-from harness.formats.sealed import Tampered, batch_of, open_sealed
+from harness.formats.sealed import Tampered, header_of, open_sealed
 from harness.support.errors import UserError
 from harness.workflows.computation import Computation
 from harness.workflows.sealing import batch_identifier, reserve_nonce
@@ -44,7 +44,7 @@ def sealed(tmp_path_factory):
 
 def test_it_is_one_line_that_names_its_batch(sealed):
     assert sealed.count(b"\n") == 1
-    assert batch_of(sealed) == batch_identifier(RECORDS) != batch_identifier(RECORDS[::-1])
+    assert header_of(sealed).batch == batch_identifier(RECORDS) != batch_identifier(RECORDS[::-1])
 
 
 @pytest.mark.parametrize("other", [RECORDS[0], RECORDS[0]._replace(device="Zähler", ad=b"", payload=bytes(99))])

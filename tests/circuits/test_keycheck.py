@@ -49,7 +49,7 @@ def encoded(key_bytes):
 
 
 def intact(values, device="meter", scheme=SCHEME, role="device"):
-    return keycheck.is_intact(bits(*values), keycheck.context([device] * len(values), scheme, role)).to_flags()[0]
+    return ~keycheck.residue(bits(*values), keycheck.context([device] * len(values), scheme, role)).to_flags().any(0)
 
 
 @pytest.mark.parametrize("key_bytes", [16, 32])

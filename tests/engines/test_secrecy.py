@@ -94,7 +94,7 @@ def test_only_verdicts_are_opened_and_only_after_the_key_check(make_records):
         for op, _, _ in step.local + step.exchange
         if op.code in (Code.OPEN, Code.ABORT)
     ]
-    assert events == [(KEYS, Code.OPEN, 2), (KEYS, Code.ABORT, 0), ("online", Code.OPEN, 2)]
+    assert events == [(KEYS, Code.OPEN, 1), (KEYS, Code.ABORT, 0), ("online", Code.OPEN, 2)]
 
 
 @pytest.mark.parametrize("protocol", [support.on("embedded"), support.on("replicated-ring")])

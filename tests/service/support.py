@@ -11,7 +11,7 @@ from harness.deployment import provision
 from harness.deployment.local import free_ports
 from harness.deployment.spec import Spec
 from harness.formats.records import record_fields
-from harness.formats.sealed import batch_of, open_sealed
+from harness.formats.sealed import header_of, open_sealed
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
@@ -73,7 +73,7 @@ class Ledger:
     def check(self, published):
         """Copies of a batch's result are identical, no nonce serves two results, and the totals are right."""
         distinct = set(published)
-        assert len({batch_of(sealed) for sealed in distinct}) == len(distinct)
+        assert len({header_of(sealed).batch for sealed in distinct}) == len(distinct)
         assert len({json.loads(sealed)["nonce"][:8] for sealed in distinct}) == len(distinct)
         opened = [open_sealed(sealed, self.dealer.keys) for sealed in distinct]
         assert [sum(result[name] for result in opened) for name in ANALYSIS["outputs"]] == [self.count, self.sum]
