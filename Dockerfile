@@ -41,6 +41,7 @@ build_firmware(Path("/configs/deployment/demo.yaml"))' \
  && python -c 'from harness.engines.embedded import kernel; print(kernel.chosen())' \
  && find $TRANSCIPHER_CACHE/zig -mindepth 1 -delete && chown -R transcipher $TRANSCIPHER_CACHE \
  && install -d -o transcipher -m 700 $MP_SPDZ_HOME /deployment \
- && cd /deployment && install -d -o transcipher -m 700 dealer broker devices owner party-0 party-1 party-2 party-3 party-4
+ && cd /deployment && install -d -o transcipher -m 700 dealer enroller broker devices owner \
+        party-0 party-1 party-2 party-3 party-4
 
 USER transcipher

@@ -4,7 +4,6 @@ import csv
 import json
 import random
 import statistics
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,12 +16,12 @@ from harness.deployment.dealer import Dealer
 from harness.deployment.local import Local, find_mosquitto, free_ports
 from harness.deployment.meters import MetersConfig, read_logins
 from harness.deployment.spec import Spec
-from harness.deployment.viewer import OwnerConfig
+from harness.deployment.viewer import OwnerConfig, Subscription
 from harness.formats.analysis import Analysis
 from harness.formats.records import record_fields
-from harness.formats.sealed import header_of, open_sealed
-from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC, load_anchored
-from harness.service.mqtt import Login, Session
+from harness.formats.sealed import open_sealed
+from harness.service.config import RECORDS_TOPIC, load_anchored
+from harness.service.mqtt import Session
 from harness.support.errors import EngineError
 from harness.support.scratch import scratch_directory
 from mpc_programs.pipeline import clear
@@ -54,21 +53,24 @@ def _records(dealer: Dealer, count: int) -> tuple[list[bytes], int]:
 
 
 class _Clients:
-    """The devices, which share one connection, and the owner, who only collects until the end."""
+    """The devices, which share one connection, and the owner, who opens the results only at the end."""
 
     def __init__(self, root: Path) -> None:
-        never = threading.Event()
         device = next(iter(read_logins(load_anchored(root / "devices" / "meters.yaml", MetersConfig)).values()))
-        owner = Login.at(load_anchored(root / "owner" / "owner.yaml", OwnerConfig).broker)
-        self.devices, self.owner = Session(device, None, bytes, never), Session(owner, RESULTS_TOPIC, bytes, never)
-        self.results: dict[str, bytes] = {}
+        self.devices, self._owner = (
+            Session(device),
+            Subscription(load_anchored(root / "owner" / "owner.yaml", OwnerConfig)),
+        )
+        self.results: set[bytes] = set()
 
     def poll(self) -> bool:
+        owner = self._owner.session
         self.devices.poll(0.04)
-        self.owner.poll(0.01)
-        self.results.update((header_of(sealed).batch, sealed) for sealed in self.owner.held)
-        self.owner.acknowledge(len(self.owner.held))
-        return not (self.devices.condition.problem or self.owner.condition.problem)
+        owner.poll(0.01)
+        self.results.update(owner.held)
+        self._owner.confirm(owner.held)
+        owner.acknowledge(len(owner.held))
+        return not (self.devices.condition.problem or owner.condition.problem)
 
 
 def _measure(local: Local, started: float, published: int) -> dict[str, float]:
@@ -157,7 +159,7 @@ def run_benchmark(
             ended = time.monotonic()
             local.wait("the last records", drained, seconds=60 + 10 * seconds, pause=0)
             drain, aborts = time.monotonic() - ended, sum(local.page(party)["aborts"] for party in local.parties)
-    opened = [open_sealed(sealed, dealer.keys) for sealed in clients.results.values()]
+    opened = [open_sealed(sealed, dealer.keys) for sealed in clients.results]
     got = sum(result["count"] for result in opened), sum(result["sum(watts)"] for result in opened)
     if got != (len(lines), total):
         raise EngineError(f"the owner's count and sum are {got}, not {(len(lines), total)}")

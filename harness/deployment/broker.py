@@ -4,23 +4,32 @@ import base64
 import hashlib
 import ipaddress
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from cryptography import x509
 
 from harness.deployment.dealer import write_secret
 from harness.engines.tls import Identity, new_identity
-from harness.service.config import RECORDS_TOPIC, RESULTS_TOPIC
+from harness.service.config import ANSWERS_TOPIC, CONTROL_TOPIC, RECORDS_TOPIC, RESULTS_TOPIC
+from harness.support.errors import UserError
+from harness.support.names import quoted
 
 CERTIFICATE_DAYS = 3650
 
 _HASH_ROUNDS = 101  # the passwords are 128 random bits, so stretching them adds nothing
-_RIGHTS = {
+_DATA_RIGHTS = {
     "device": [f"write {RECORDS_TOPIC}"],
     "party": [f"read {RECORDS_TOPIC}", f"write {RESULTS_TOPIC}"],
     "owner": [f"read {RESULTS_TOPIC}"],
+    "enroller": [f"write {RECORDS_TOPIC}"],
 }
+_CONTROL_RIGHTS = {
+    "party": [f"read {CONTROL_TOPIC}", f"write {ANSWERS_TOPIC}"],
+    "owner": [f"write {CONTROL_TOPIC}"],
+    "enroller": [f"write {CONTROL_TOPIC}", f"read {ANSWERS_TOPIC}"],
+}
+ADDED = "device-added-"  # starts the logins that no dealer knows of
 _CONFIGURATION = """\
 # Start Mosquitto in this directory: mosquitto -c mosquitto.conf
 user {user}
@@ -69,19 +78,45 @@ def _hashed(password: str) -> str:
     return f"$7${_HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 
 
-def write_broker(directory: Path, host: str, interface: str, port: int, passwords: Mapping[str, str]) -> bytes:
-    """Returns the certificate. A user name is a role, or a role, a hyphen and more."""
+def _read_logins(directory: Path) -> dict[str, str]:
+    lines = path.read_text().split() if (path := directory / "passwords").exists() else []
+    return dict(line.partition(":")[::2] for line in lines)
+
+
+def _write_logins(directory: Path, hashes: Mapping[str, str]) -> None:
+    """A user name is a role, or a role, a hyphen and more."""
+    rights = (
+        f"user {user}\n" + "".join(f"topic {right}\n" for right in table[role])
+        for table in (_DATA_RIGHTS, _CONTROL_RIGHTS)
+        for user in hashes
+        if (role := user.partition("-")[0]) in table
+    )
+    write_secret(directory / "rights", "".join(rights))
+    write_secret(directory / "passwords", "".join(f"{user}:{hashed}\n" for user, hashed in hashes.items()))
+
+
+def change_login(directory: Path, device: str, *, remove: bool) -> tuple[str, str]:
+    """Returns the user name, and its new password unless it is removed."""
+    if not (hashes := _read_logins(directory)):
+        raise UserError(f"{directory} is not the broker's directory that `transcipher deploy init` wrote")
+    user, password = ADDED + hashlib.sha256(device.encode()).hexdigest()[:32], secrets.token_hex(16)
+    if not hashes.pop(user, None) and remove:
+        raise UserError(f"`transcipher deploy login` has made no login for {quoted(device)}")
+    _write_logins(directory, hashes if remove else hashes | {user: _hashed(password)})
+    return user, password
+
+
+def write_broker(
+    directory: Path, host: str, interface: str, port: int, passwords: Mapping[str, str], keeps: Callable[[str], bool]
+) -> bytes:
+    """Returns the certificate. Of the other logins that it has, those stay that it `keeps`."""
     certificate = directory / "broker.pem"
     if not (certificate.exists() and _is_for(certificate, host)):
         identity = _new_identity(host)
         write_secret(directory / "broker.key", identity.private_key)
         write_secret(certificate, identity.certificate)
-    rights = (
-        f"user {user}\n" + "".join(f"topic {right}\n" for right in _RIGHTS[user.partition("-")[0]])
-        for user in passwords
-    )
-    write_secret(directory / "rights", "".join(rights))
-    write_secret(directory / "passwords", "".join(f"{user}:{_hashed(word)}\n" for user, word in passwords.items()))
+    hashes = {user: hashed for user, hashed in _read_logins(directory).items() if user in passwords or keeps(user)}
+    _write_logins(directory, hashes | {user: _hashed(password) for user, password in passwords.items()})
     try:
         account = directory.owner()  # whom Mosquitto becomes if root starts it
     except KeyError:

@@ -102,7 +102,7 @@ def compose_file(parties: int | None = None, protocol: str | None = None) -> str
         raise UserError(f"--protocol takes a protocol of MP-SPDZ, which {chosen.name} is not")
     options = f"--parties {parties}{f' --protocol {protocol}' if protocol else ''}"
     names = [f"party-{party}" for party in range(parties)]
-    roles = ["dealer", "broker", "devices", "owner", *names]
+    roles = ["enroller", "broker", "devices", "owner", *names]
     # A change of either makes Compose restart the parties, which then read their new configuration.
     settings = {"PROFILES": _PROFILES, "PROTOCOL": f"${{TRANSCIPHER_PROTOCOL:-{chosen.name}}}"}
     services = {
@@ -142,6 +142,14 @@ def compose_file(parties: int | None = None, protocol: str | None = None) -> str
             _answers(VIEWER_PORT),
             ["owner", *names],  # the broker keeps records only for those who have subscribed
         ),
+        "enroller": {  # for `docker compose run`
+            "<<": _COMMON,
+            "profiles": ["enroller"],
+            "working_dir": f"{_ROOT}/enroller",
+            "volumes": [_mount("enroller")],
+            "networks": ["mqtt"],
+            "environment": {"XDG_STATE_HOME": f"{_ROOT}/enroller/state"},
+        },
         **{f"wan-{party}": _forwarder(party) for party in range(parties)},
         "mp-spdz": _of_profile(
             "mp-spdz",

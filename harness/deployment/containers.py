@@ -5,8 +5,7 @@ from pathlib import Path
 
 from harness.deployment import provision
 from harness.deployment.compose import BROKER_PORT, PARTY_PORT, PROFILES, VIEWER_PORT
-from harness.deployment.dealer import Dealer
-from harness.deployment.spec import load_spec
+from harness.deployment.spec import Spec, load_spec
 from harness.engines.mpspdz import install as release
 from harness.engines.mpspdz.installation import Installation, home
 from harness.support import scratch
@@ -31,7 +30,8 @@ def _install_mp_spdz() -> None:
     shutil.rmtree(staging)
 
 
-def fill_volumes(spec_file: Path, root: Path, parties: int, profiles: str, mp_spdz_protocol: str) -> Dealer:
+def fill_volumes(spec_file: Path, root: Path, parties: int, profiles: str, mp_spdz_protocol: str) -> Spec:
+    """The first keys are dealt in memory, so that no volume holds them all."""
     chosen = [name.strip() for name in profiles.split(",") if name.strip()]
     for name in chosen:
         look_up("profile", name, dict.fromkeys(PROFILES))
@@ -47,7 +47,11 @@ def fill_volumes(spec_file: Path, root: Path, parties: int, profiles: str, mp_sp
     if protocol != "embedded":
         _install_mp_spdz()
         Installation.find().machine(protocol)
-    return (provision.update if Dealer.exists(root) else provision.create)(spec, root)
+    if provision.exists(root):
+        provision.update(spec, root)
+    else:
+        provision.create(spec, root, keep_dealer=False, overwrite=True)
+    return spec
 
 
 def build_firmware(spec_file: Path) -> None:

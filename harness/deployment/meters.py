@@ -1,6 +1,5 @@
 """Emulated meters: the sensor node's firmware on a Cortex-M4 for each device, each with a login of its own."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -49,7 +48,7 @@ class _Meter:
         if not (flash := config.flash / f"{login.username}.bin").exists():
             raise UserError(f"{quoted(device)} has no flash here; deploy with `emulate: true`, or rotate its key")
         self._node, self._topic = resources.enter_context(open_node(flash)), config.records_topic
-        self.session = resources.enter_context(closing(Session(login, None, bytes, threading.Event())))
+        self.session = resources.enter_context(closing(Session(login)))
 
     def send(self, reading: Reading, analysis: Analysis) -> Callable[[], bool]:
         when = int(time.time()) if reading.time is None else reading.time

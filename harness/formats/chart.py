@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Format = Literal["svg", "png"]
 
-_WINDOW = re.compile(r"(?:(.*) )?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-][\d:]+))", re.DOTALL)
+WINDOW = re.compile(r"(?:(.*) )?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-][\d:]+))", re.DOTALL)
 _MOST_PANELS, _MOST_LABELS, _MOST_IN_LEGEND = 24, 30, 10
 
 
@@ -40,7 +40,7 @@ def _over_time(axes: "Axes", values: Mapping[str, float]) -> None:
 
     series = defaultdict(list)
     for label, value in values.items():
-        window = _WINDOW.fullmatch(label)
+        window = WINDOW.fullmatch(label)
         assert window
         series[window[1] or ""].append((date2num(datetime.fromisoformat(window[2])), value))  # type: ignore[no-untyped-call]
     lines = [axes.plot(*zip(*sorted(points), strict=True), marker=".")[0] for points in series.values()]
@@ -89,7 +89,7 @@ def render_chart(result: Mapping[str, Any], format: Format = "svg", title: str =
             _histogram(axes, output, list(values.values()))
         elif isinstance(vector := values.get(""), list):  # of a program
             axes.plot(vector, ".")
-        elif all(map(_WINDOW.fullmatch, values)):
+        elif all(map(WINDOW.fullmatch, values)):
             _over_time(axes, values)
         else:
             _by_name(axes, {label: float(value) for label, value in values.items()})

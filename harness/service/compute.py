@@ -1,31 +1,31 @@
-"""Runs a party's side of each batch in a process of its own, which can be ended at any point and dies with it."""
+"""Runs a party's side of each step in a process of its own, which can be ended at any point and dies with it."""
 
 import asyncio
-import json
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar, cast
+from pathlib import Path
+from typing import TypeVar
 
-from harness.engines.job import Job, Seat, reserve_port
+from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
 from harness.engines.tls import Identity
 from harness.engines.worker import ARGUMENTS, Worker
-from harness.formats.analysis import Analysis
-from harness.formats.records import parse_record
 from harness.formats.shares import ShareFile
+from harness.service.assignments import Assignment
 from harness.service.config import PartyConfig, split_address
-from harness.service.entries import Batch
+from harness.service.runs import Builder
+from harness.service.steps import Outcome
 from harness.support.children import Child, Ended, close_all
 from harness.support.errors import PeerGone
-from harness.workflows.computation import Computation, Finished
-from harness.workflows.sealing import Order, SealingNonce
 
 T = TypeVar("T")
 
 _GRACE_SECONDS = 2.0
+_PULSE = "pulse"  # a file in the process's temporary directory, which it touches as a run advances
 
 
 @dataclass(frozen=True)
@@ -33,37 +33,38 @@ class Setting:
     """All that the process needs. It reads no file, so a file that is replaced cannot change a running party."""
 
     config: PartyConfig
-    analysis: bytes
     shares: ShareFile
     identity: Identity
     certificates: Sequence[bytes]
 
 
 def _settle(worker: Worker, setting: Setting) -> None:
-    worker.state.update(setting=setting, analysis=Analysis.model_validate_json(setting.analysis))
+    worker.state.update(setting=setting, engine=engine_for(protocol_named(setting.config.protocol)), questions={})
 
 
-def _prepare(worker: Worker, number: int, digest: bytes, bodies: Sequence[bytes]) -> None:
-    setting: Setting = worker.state["setting"]
-    config, sharing = setting.config, setting.shares.sharing
-    protocol, owner = protocol_named(config.protocol), sharing.holders[config.owner]
-    records = [parse_record(json.loads(body), sharing.holders) for body in bodies]
-    computation = Computation(
-        records, Order(worker.state["analysis"], owner, SealingNonce(number, digest)), protocol.target()
-    )
-    executable = engine_for(protocol).compile(computation.program, sharing.parties, alone=True)
-    job = Job(executable, computation.inputs, computation.context + digest, config.timeouts.engine)
-    worker.state["prepared"] = computation, job
+def _build(worker: Worker, assignment: Assignment) -> float:
+    state, setting = worker.state, worker.state["setting"]
+    if question := assignment.question:  # the one that is parsed already
+        assignment = replace(assignment, question=state["questions"].setdefault(question.name, question))
+    parties = setting.shares.sharing.parties
+    state["run"] = Builder(state["engine"], parties, setting.config.timeouts.engine, assignment).build()
+    state["shares"] = replace(setting.shares, shares=setting.shares.shares | dict(assignment.keys.values()))
+    return float(state["engine"].fit(state["run"].program, parties).load)
 
 
-def _run(worker: Worker) -> Finished:
-    setting: Setting = worker.state["setting"]
-    computation, job = cast(tuple[Computation, Job], worker.state.pop("prepared"))
-    config = setting.config
+def _compile(worker: Worker) -> None:
+    worker.state["job"] = worker.state["run"].compile()
+
+
+def _run(worker: Worker) -> Outcome:
+    state, setting = worker.state, worker.state["setting"]
+    config, pulse = setting.config, Path(tempfile.gettempdir(), _PULSE)
     with reserve_port(*split_address(config.listen.engine)) as port:  # afresh, so that no stale caller waits on it
         addresses = [split_address(peer.engine) for peer in config.parties]
         seat = Seat(port, addresses, setting.identity if config.engine_tls else None, setting.certificates)
-        return computation.finish(engine_for(protocol_named(config.protocol)).run(job, seat, setting.shares).outputs)
+        report = state["engine"].run(state.pop("job"), seat, state.pop("shares"), pulse.touch)
+    outcome: Outcome = state.pop("run").finish(report.outputs)
+    return outcome
 
 
 class Computer:
@@ -80,12 +81,10 @@ class Computer:
             self._process, self._settled = Child([sys.executable, *ARGUMENTS]), False
         return self._process
 
-    async def _ask(self, order: Callable[[Worker], T]) -> T:
-        process = self.start()
+    async def _ask(self, process: Child | None, order: Callable[[Worker], T]) -> T:
         try:
-            if not self._settled:
-                await asyncio.to_thread(process.ask, partial(_settle, setting=self._setting))
-                self._settled = True
+            if process is None:
+                raise Ended
             return await asyncio.to_thread(process.ask, order)
         except Ended:
             self.close()
@@ -94,13 +93,26 @@ class Computer:
             self.close()
             raise
 
-    async def prepare(self, batch: Batch) -> None:
-        """Finds or builds the program, and compiles it if need be. Nothing is sent."""
-        bodies = [entry.body for entry in batch.entries]
-        await self._ask(partial(_prepare, number=batch.number, digest=batch.digest, bodies=bodies))
+    async def build(self, assignment: Assignment) -> float:
+        """Finds or builds the program. Returns the share of a party's memory that it would take."""
+        process = self.start()
+        if not self._settled:
+            await self._ask(process, partial(_settle, setting=self._setting))
+            self._settled = True
+        return await self._ask(process, partial(_build, assignment=assignment))
 
-    async def run(self) -> Finished:
-        return await self._ask(_run)
+    async def compile(self) -> None:
+        await self._ask(self._process, _compile)
+
+    async def run(self) -> Outcome:
+        return await self._ask(self._process, _run)
+
+    def last_pulse(self) -> float:
+        """The time at which a run last ended a round."""
+        try:
+            return (process.scratch / _PULSE).stat().st_mtime if (process := self._process) else 0.0
+        except FileNotFoundError:
+            return 0.0
 
     def close(self) -> None:
         if self._process:

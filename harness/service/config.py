@@ -1,17 +1,22 @@
 """A party's configuration file. Paths in it are relative to the file."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Self, TypeVar
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.job import Address
 from harness.formats.config import Config, load_config
+from harness.formats.grouping import SECONDS
+from harness.formats.jsonl import device_name
 
 Model = TypeVar("Model", bound=Config)
 
 RECORDS_TOPIC, RESULTS_TOPIC = "transcipher/records", "transcipher/results"
+CONTROL_TOPIC, ANSWERS_TOPIC = "transcipher/control", "transcipher/answers"
 
 
 def split_address(text: str) -> Address:
@@ -32,9 +37,24 @@ def _topic(text: str) -> str:
     return text
 
 
+def _duration(written: object) -> object:
+    found = isinstance(written, str) and re.fullmatch(r"([0-9.]+) *([a-z]*)", written.strip())
+    if found and found[2] not in SECONDS:
+        raise ValueError("expected a number of seconds, or a time such as 15m, 12h or 30d")
+    return float(found[1]) * SECONDS[found[2]] if found else written
+
+
 HostPort = Annotated[str, AfterValidator(_address)]
 Topic = Annotated[str, AfterValidator(_topic)]
-Seconds = Annotated[float, Field(gt=0, le=1e6)]
+Seconds = Annotated[float, BeforeValidator(_duration), Field(gt=0, le=1e9)]
+Name = Annotated[str, AfterValidator(device_name)]
+AnalysisName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
+Hex32 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
+
+
+def matches(name: str, patterns: Collection[str]) -> bool:
+    """A pattern is a name, or the start of names and a star."""
+    return name in patterns or any(f"{name[:length]}*" in patterns for length in range(len(name) + 1))
 
 
 class Broker(Config):
@@ -44,6 +64,8 @@ class Broker(Config):
     password_file: Path
     records_topic: Topic = RECORDS_TOPIC
     results_topic: Topic = RESULTS_TOPIC
+    control_topic: Topic = CONTROL_TOPIC  # orders and receipts
+    answers_topic: Topic = ANSWERS_TOPIC  # what became of an order
 
 
 class Spool(Config):
@@ -60,31 +82,59 @@ class Peer(Endpoints):
     certificate: Path
 
 
+class Program(Config):
+    file: Path
+    sha256: Hex32
+    arguments: list[str] = Field(default_factory=list)
+
+
+class Allowed(Config):
+    """An analysis that this party takes part in."""
+
+    analysis: Path
+    owner: Name
+    devices: list[Name] = Field(default=["*"], min_length=1)
+    program: Program | None = None  # it then computes each group, in place of `outputs`
+
+
+class Signer(Config):
+    """Who may enrol and revoke the keys of these names, and confirm the results of these owners."""
+
+    public_key: Hex32
+    devices: list[Name] = Field(default_factory=list)
+    owners: list[Name] = Field(default_factory=list)
+
+
 class Batching(Config):
-    records: int = Field(default=5000, ge=1, le=100_000)  # the most that one party offers for a batch
-    wait: Seconds = 2.0  # a group is due when its oldest record has waited this long,
-    patience: Seconds = 3600.0  # or this long, if the group is too small to be released
+    records: int = Field(default=5000, ge=1, le=100_000)  # the most that one party offers for a step
+    wait: Seconds = 2.0  # a group is due this long after its window or its first record,
+    patience: Seconds = 3600.0  # and given up after this long, if it is still too small
 
 
 class Limits(Config):
-    queue: int = Field(default=100_000, ge=1)  # records stored and not yet decided
+    queue: int = Field(default=100_000, ge=1)  # records stored and not yet checked
     outbox: int = Field(default=1000, ge=1)  # results not yet published
     set_aside: int = Field(default=10_000, ge=0)
     record_bytes: int = Field(default=4096, ge=256, le=1 << 20)  # as JSON
     ad_bytes: int = Field(default=32, ge=0)  # every length of associated data in a batch costs a circuit of its own
+    ahead: Seconds = 300.0  # by which a record's time may lie in the future
 
 
 class Timeouts(Config):
     peer: Seconds = 10.0  # of silence, after which a peer counts as gone
     engine: Seconds = DEFAULT_TIMEOUT  # without the end of a round
     stop: Seconds = 8.0  # for the batch in progress, after SIGTERM
+    progress: Seconds = 60.0  # for which due work may stand still before the party is unhealthy
 
 
 class PartyConfig(Config):
     ledger: str = Field(min_length=1)
     protocol: str = "embedded"
-    analysis: Path
-    owner: str
+    analysis: Path | None = None
+    owner: Name | None = None
+    analyses: dict[AnalysisName, Allowed] = Field(default_factory=dict)
+    signers: list[Signer] = Field(default_factory=list)
+    expire_after: Seconds | None = None
     shares: Path
     key_ids: Path | None = None
     private_key: Path
@@ -103,7 +153,15 @@ class PartyConfig(Config):
     def _has_a_source(self) -> Self:
         if not (self.broker or self.spool):
             raise ValueError("records must come from somewhere; add `broker` or `spool`")
+        if (self.analysis is None) != (self.owner is None) or not (self.analysis or self.analyses):
+            raise ValueError("give `analysis` with its `owner`, or `analyses`, or both")
         return self
+
+    @property
+    def allowed(self) -> dict[str, Allowed]:
+        """By name. That of `analysis` is empty."""
+        first = {"": Allowed(analysis=self.analysis, owner=self.owner)} if self.analysis and self.owner else {}
+        return first | self.analyses
 
 
 def _anchored(value: object, directory: Path) -> object:
@@ -111,6 +169,8 @@ def _anchored(value: object, directory: Path) -> object:
         return value.model_copy(update={name: _anchored(inner, directory) for name, inner in value})
     if isinstance(value, list):
         return [_anchored(inner, directory) for inner in value]
+    if isinstance(value, dict):
+        return {name: _anchored(inner, directory) for name, inner in value.items()}
     return directory / value if isinstance(value, Path) else value
 
 

@@ -1,13 +1,21 @@
-"""What becomes of an incoming message, and the batches that records form."""
+"""What becomes of an incoming message: an entry of the queue, or a refusal."""
 
 import hashlib
-from collections.abc import Sequence
+import json
 from typing import Literal, NamedTuple, TypeAlias
 
-Kind: TypeAlias = Literal["malformed", "oversized", "unknown_device", "misfit", "wrong_tag", "nonce_used"]
+import msgspec
+
+from harness.formats.records import record_fields
+from mpc_programs.pipeline.records import Record
+
+Kind: TypeAlias = Literal[
+    "malformed", "oversized", "unknown_device", "misfit", "ahead", "expired", "wrong_tag", "nonce_used", "order"
+]
 
 KEY_TAG_BYTES = 12  # at the start of a slot
 EXCERPT_BYTES = 4096
+UNREAD, ORDER = b"", b"order"  # the slots of entries that are not yet looked at, and of orders
 
 
 class Entry(NamedTuple):
@@ -15,7 +23,8 @@ class Entry(NamedTuple):
 
     body: bytes  # one line of JSON, in the one spelling that all parties give this record
     slot: bytes  # stands for its device's key and its nonce; a slot is counted once
-    group: str  # of the analysis
+    mark: bytes  # a hash of the slot and of all that the tag covers
+    time: int | None = None  # in its associated data
 
 
 class Refusal(NamedTuple):
@@ -24,11 +33,33 @@ class Refusal(NamedTuple):
     excerpt: bytes
 
 
-class Batch(NamedTuple):
-    number: int  # from 1
-    digest: bytes  # of the ledger, the batch before, the terms and the entries
-    entries: Sequence[Entry]
-
-
 def digest_of(*parts: bytes) -> bytes:
     return hashlib.sha256(b"".join(len(part).to_bytes(8) + part for part in parts)).digest()
+
+
+def mark_of(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+class _Body(msgspec.Struct, gc=False):
+    device: str
+    scheme: str
+    nonce: str
+    ad: str
+    ciphertext: str
+    tag: str
+    time: int | None = None
+
+
+_encode, _decode = json.JSONEncoder(separators=(",", ":")).encode, msgspec.json.Decoder(_Body).decode
+
+
+def body_of(record: Record) -> bytes:
+    return _encode(record_fields(record)).encode()
+
+
+def record_of(body: bytes) -> Record:
+    line, unhex = _decode(body), bytes.fromhex
+    return Record(
+        line.device, line.scheme, unhex(line.nonce), unhex(line.ad), unhex(line.ciphertext), unhex(line.tag), line.time
+    )

@@ -5,7 +5,7 @@ import sys
 from datetime import UTC, datetime
 
 
-def log(event: str, level: str = "info", **fields: object) -> None:
+def log(event: str, level: str = "info", /, **fields: object) -> None:
     time = datetime.now(UTC).isoformat(timespec="milliseconds")
     sys.stderr.write(json.dumps({"time": time, "level": level, "event": event, **fields}) + "\n")
     sys.stderr.flush()

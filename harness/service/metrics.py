@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from harness.service.web import Page
 
 _CONTENT_TYPE = "text/plain; version=0.0.4"
-_GAUGES = ("queue", "outbox", "unfinished")
+_GAUGES = ("queue", "waiting", "outbox", "unconfirmed", "unfinished", "halted", "keys")
 
 
 class _Figures(Collector):

@@ -3,26 +3,27 @@
 import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, MQTTMessageInfo, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from harness.service.config import Broker, split_address
-from harness.service.entries import Entry, Refusal
-from harness.service.log import Condition
-from harness.service.store import Store
+from harness.service.log import Condition, log
 from harness.support.errors import UserError
-
-T = TypeVar("T")
 
 _KEEPALIVE_SECONDS = 15
 _RETRY_SECONDS = 0.5
 _POLL_SECONDS = 0.05
-_MOST_HELD = 4096  # messages not yet acknowledged; a broker's own window is smaller, but does not cover QoS 0
+_PAUSE_SECONDS = 0.002  # after which a broker with a small window is taken to be waiting for acknowledgements
+_WINDOW = 65535  # messages that the broker may send unacknowledged; it drops only what waits beyond them
+_MOST_HELD_BYTES = 64 << 20  # the window does not cover QoS 0
+_FOREVER = 0xFFFFFFFF
 
 
 @dataclass(frozen=True)
@@ -37,79 +38,124 @@ class Login:
         return Login(broker.address, broker.certificate, broker.username, broker.password_file.read_text().strip())
 
 
-class Session(Generic[T]):
-    """Used by one thread, which calls `poll` often. The user name is also the name of the session."""
+class Session:
+    """Used by one thread, which calls `poll` often. The user name is also the name of the session.
 
-    def __init__(self, login: Login, topic: str | None, parse: Callable[[bytes], T], stop: threading.Event) -> None:
+    A lasting session speaks MQTT 5 if the broker does, since only that lets a client widen the broker's window.
+    It needs the first of its topics, and does without the others if the broker refuses them.
+    """
+
+    def __init__(
+        self, login: Login, topics: Sequence[str] = (), *, lasting: bool = True, stop: threading.Event | None = None
+    ) -> None:
         self.condition = Condition("broker", "starting")
-        self.held: list[T] = []  # received on the present connection and not acknowledged
+        self.held: list[bytes] = []  # received on the present connection and not acknowledged
+        self.connections = 0
         self._receipts: list[tuple[int, int]] = []
-        self._address, self._topic, self._parse, self._stop = login.address, topic, parse, stop
-        self._open = False
-        self._client = Client(CallbackAPIVersion.VERSION2, login.username, clean_session=not topic, manual_ack=True)
+        self._login, self._topics, self._stop = login, topics, stop or threading.Event()
+        self._lasting = self._wide = lasting and bool(topics)
+        self._open = self._resumed = False
+        self._held_bytes = 0
+        self._client = self._new_client()
+
+    def _new_client(self) -> Client:
+        login, protocol = self._login, MQTTv5 if self._wide else MQTTv311
+        clean = None if self._wide else not self._lasting
+        client = Client(CallbackAPIVersion.VERSION2, login.username, clean, protocol=protocol, manual_ack=True)
         try:
-            self._client.tls_set_context(ssl.create_default_context(cafile=login.certificate))
+            client.tls_set_context(ssl.create_default_context(cafile=login.certificate))
         except OSError as error:
             raise UserError(f"cannot use the certificate {login.certificate}: {error.strerror}") from None
-        self._client.username_pw_set(login.username, login.password)
-        self._client.max_inflight_messages_set(1000)
-        self._client.on_connect, self._client.on_subscribe = self._on_connect, self._on_subscribe
-        self._client.on_message = self._on_message
+        client.username_pw_set(login.username, login.password)
+        client.max_inflight_messages_set(20 if self._wide else 1000)  # Mosquitto holds a client of MQTT 5 to its own
+        client.on_connect, client.on_subscribe, client.on_message = (
+            self._on_connect,
+            self._on_subscribe,
+            self._on_message,
+        )
+        return client
 
-    def _on_connect(self, client: Client, _: Any, __: Any, code: Any, ___: Any) -> None:
+    def _on_connect(self, client: Client, _: Any, flags: ConnectFlags, code: Any, __: Any) -> None:
+        self._resumed = flags.session_present
         if code.is_failure:
             self._open = False
-            self.condition.fail(f"{self._address} refused the login: {code}")
-        elif self._topic:
-            client.subscribe(self._topic, qos=1)
+            self.condition.fail(f"{self._login.address} refused the login: {code}")
+            if self._wide and code == "Unsupported protocol version":
+                self._wide = False
+                self._client = self._new_client()
+        elif self._topics:
+            client.subscribe([(topic, 1) for topic in self._topics])
         else:
-            self.condition.recover()
+            self._ready()
+
+    def _ready(self) -> None:
+        self.connections += 1
+        self.condition.recover()
 
     def _on_subscribe(self, _: Client, __: Any, ___: int, codes: Any, ____: Any) -> None:
-        if codes[0].value == 1:
-            self.condition.recover()
-        else:
-            self.condition.fail(f"{self._address} did not grant {self._topic} with QoS 1")
+        refused = [topic for topic, code in zip(self._topics, codes, strict=False) if code.value != 1]
+        if self._topics[0] in refused:
+            self.condition.fail(f"{self._login.address} did not grant {self._topics[0]} with QoS 1")
+            return
+        for topic in refused:
+            log("topic_refused", "warning", topic=topic)
+        self._ready()
 
-    def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
-        self.held.append(self._parse(bytes(message.payload)))
+    def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
+        if (
+            message.retain and self._resumed and not message.dup
+        ):  # sent for each subscription, and this session has had it
+            client.ack(message.mid, message.qos)
+            return
+        self.held.append(payload := bytes(message.payload))
         self._receipts.append((message.mid, message.qos))
+        self._held_bytes += len(payload) + 200
 
     def _connect(self) -> None:
-        self.held, self._receipts = [], []  # the broker sends them again, and their numbers may then mean others
+        self._forget(len(self.held))  # the broker sends them again, and their numbers may then mean others
+        options: dict[str, Any] = {}
+        if self._wide:
+            asked = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            options = {"clean_start": False, "properties": asked}
+            asked.SessionExpiryInterval, asked.ReceiveMaximum = _FOREVER, _WINDOW
         try:
-            self._client.connect(*split_address(self._address), keepalive=_KEEPALIVE_SECONDS)
+            self._client.connect(*split_address(self._login.address), keepalive=_KEEPALIVE_SECONDS, **options)
             self._open = True
         except OSError as error:
-            self.condition.fail(f"cannot reach {self._address}: {error}")
+            self.condition.fail(f"cannot reach {self._login.address}: {error}")
             self._stop.wait(_RETRY_SECONDS)
 
     def poll(self, seconds: float = _POLL_SECONDS) -> None:
-        """Connects if need be, and sends and receives for a short while."""
+        """Connects if need be, and sends and receives for a short while, or until the broker pauses."""
         if not self._open:
             self._connect()
-        deadline = time.monotonic() + seconds
-        remaining = seconds
-        while self._open and remaining > 0:
-            if len(self.held) >= _MOST_HELD:
+        deadline, before = time.monotonic() + seconds, len(self.held)
+        while self._open and (remaining := deadline - (now := time.monotonic())) > 0:
+            if self._held_bytes >= _MOST_HELD_BYTES:
                 self._stop.wait(remaining)
                 return
+            hurry = (count := len(self.held)) > before and not self._wide
             try:
-                failed = self._client.loop(remaining) != MQTTErrorCode.MQTT_ERR_SUCCESS
+                failed = self._client.loop(_PAUSE_SECONDS if hurry else remaining) != MQTTErrorCode.MQTT_ERR_SUCCESS
             except OSError:
                 failed = True
             if failed:
                 if self._open:
-                    self.condition.fail(f"the connection to {self._address} was lost")
+                    self.condition.fail(f"the connection to {self._login.address} was lost")
                 self._open = False
                 self._stop.wait(_RETRY_SECONDS)
-            remaining = deadline - time.monotonic()
+            if hurry and len(self.held) == count and time.monotonic() - now >= _PAUSE_SECONDS:
+                return
+
+    def _forget(self, count: int) -> None:
+        self._held_bytes -= sum(len(payload) + 200 for payload in self.held[:count])
+        del self.held[:count], self._receipts[:count]
 
     def acknowledge(self, count: int) -> None:
         """The first of the held messages."""
         for receipt in self._receipts[:count] if self._open else ():
             self._client.ack(*receipt)
-        del self.held[:count], self._receipts[:count]
+        self._forget(count)
 
     def publish(self, topic: str, payload: bytes) -> Callable[[], bool]:
         """Returns a test of whether the broker has it. It is sent again after a reconnection until then."""
@@ -117,30 +163,10 @@ class Session(Generic[T]):
         receipt.rc = MQTTErrorCode.MQTT_ERR_SUCCESS  # without a connection it is queued all the same
         return receipt.is_published
 
+    def mention(self, topic: str, payload: bytes) -> None:
+        """With QoS 0, which reaches only those who are connected, and so fills no queue."""
+        if not self.condition.problem:
+            self._client.publish(topic, payload)
+
     def close(self) -> None:
         self._client.disconnect()
-
-
-class BrokerLink:
-    """Carries a party's records in and its results out."""
-
-    def __init__(
-        self, broker: Broker, store: Store, admit: Callable[[bytes], Entry | Refusal], stop: threading.Event
-    ) -> None:
-        self._session = Session(Login.at(broker), broker.records_topic, admit, stop)
-        self._results_topic, self._store, self._stop = broker.results_topic, store, stop
-        self.condition = self._session.condition
-
-    def run(self) -> None:
-        session = self._session
-        sending: tuple[int, Callable[[], bool]] | None = None
-        while not self._stop.is_set():
-            session.poll()
-            if session.held:
-                session.acknowledge(self._store.receive(session.held))
-            if sending and sending[1]():
-                self._store.mark_published(sending[0])
-                sending = None
-            if not sending and (result := self._store.next_result()):
-                sending = result[0], session.publish(self._results_topic, result[1])
-        session.close()

@@ -5,13 +5,17 @@ A frame is a length of four bytes and a message. An empty frame shows that its s
 
 import asyncio
 import ssl
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
+from typing import Any, TypeVar
 
 from harness.engines.job import Address
 from harness.engines.tls import Identity, pinned_context
 from harness.support.errors import PeerGone, UserError
 
+T = TypeVar("T")
+
+GRACE_SECONDS = 0.2
 _REDIAL_SECONDS = 0.2
 _MOST_HANDSHAKES = 64
 
@@ -64,14 +68,7 @@ class Link:
         return not self._writer.is_closing() and self._writer.transport.get_write_buffer_size() > self._frame_bytes
 
     async def receive(self) -> bytes:
-        message = asyncio.create_task(self._inbox.get())
-        try:
-            await asyncio.wait([message, self.ended], return_when=asyncio.FIRST_COMPLETED)
-            if not message.done():
-                raise PeerGone(self.ended.result())
-            return message.result()
-        finally:
-            message.cancel()
+        return await self._inbox.get()
 
     def close(self) -> None:
         self._writer.transport.abort()
@@ -156,18 +153,23 @@ class Mesh:
             if link.congested:
                 raise PeerGone(f"party {peer} does not read")
             link.send(message)
-        hearing = {peer: asyncio.create_task(link.receive()) for peer, link in self._links.items()}
-        try:
-            await asyncio.gather(*hearing.values())
-        finally:
-            for task in hearing.values():
-                task.cancel()
-        return [hearing[peer].result() if peer in hearing else message for peer in range(len(self._addresses))]
+        heard = await self.watched(self._hear())
+        return [*heard[: self.party], message, *heard[self.party :]]
 
-    async def broken(self) -> str:
-        """Waits until a link fails, and returns why."""
-        ended, _ = await asyncio.wait([link.ended for link in self._links.values()], return_when="FIRST_COMPLETED")
-        return ended.pop().result()
+    async def _hear(self) -> list[bytes]:
+        return [await self._links[peer].receive() for peer in self._peers]
+
+    async def watched(self, work: Coroutine[Any, Any, T]) -> T:
+        """The work is given up soon after any link fails, even one that it no longer needs: the others may be waiting
+        for that peer. Not at once, since the peer may have finished, or the work may yet end with the reason."""
+        task, endings = asyncio.create_task(work), [link.ended for link in self._links.values()]
+        try:
+            await asyncio.wait([task, *endings], return_when=asyncio.FIRST_COMPLETED)
+            if not (task.done() or (await asyncio.wait([task], timeout=GRACE_SECONDS))[0]):
+                raise PeerGone(next(ending.result() for ending in endings if ending.done()))
+            return task.result()
+        finally:
+            task.cancel()
 
     def drop(self) -> None:
         for link in self._links.values():

@@ -1,163 +1,194 @@
-"""The protocol by which parties agree on each batch and count it once. There is no leader."""
+"""The protocol by which parties agree on each step of the ledger and commit it once. There is no leader."""
 
-import asyncio
-import json
+import sys
 import time
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine
+from typing import Any, Protocol, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+import msgspec
 
-from harness.service.compute import Computer
-from harness.service.entries import Batch, Entry
+from harness.service import planning, recovery
+from harness.service.assignments import Assignment, assignment_for
+from harness.service.entries import Refusal, mark_of
 from harness.service.log import Condition, log
-from harness.service.peers import Mesh
-from harness.service.store import Pinned, StorageError, Store
-from harness.service.terms import Terms
-from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, PeerGone, UserError
+from harness.service.positions import Position, Positions
+from harness.service.progress import Progress
+from harness.service.signed import order_id
+from harness.service.steps import AnyTask, Check, Enrol, Fold, Outcome, Refile, Step, Work
+from harness.service.store import Store
+from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, UserError
 from harness.support.names import quoted
 
 T = TypeVar("T")
 
-_IDLE_SECONDS = 0.2
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.4, 10.0  # after a failure; the first lets it reach every party before any redials
-_PINNED, _FRESH = b"pinned", b"fresh"
+_MARGIN = 0.95  # a run's memory does not all grow with its size
 
 
-class _Position(BaseModel):
-    settings: dict[str, str]
-    done: int = Field(ge=0)
-    head: str
-    blocked: bool
+class Network(Protocol):
+    async def exchange(self, message: bytes) -> list[bytes]:
+        """Sends a message to all, and returns every party's, this one's included."""
+
+    async def watched(self, work: Coroutine[Any, Any, T]) -> T:
+        """Gives the work up if a peer goes."""
 
 
-def restore(pinned: Pinned, terms: Terms, store: Store) -> Batch:
-    """Raises UserError unless computing the batch now would give the result that it would have given then."""
-    entries = [entry for entry in map(terms.admit, pinned.bodies) if isinstance(entry, Entry)]
-    batch = terms.batch(pinned.number, store.digest(pinned.number - 1), entries)
-    if batch.digest != pinned.digest:
-        raise UserError(
-            f"batch {pinned.number} was begun under another analysis, owner, limit or key; "
-            "put those back until every party has finished it"
-        )
-    return batch
+class Machine(Protocol):
+    async def build(self, assignment: Assignment) -> float: ...
+    async def compile(self) -> None: ...
+    async def run(self) -> Outcome: ...
+
+
+def _size(task: AnyTask) -> int:
+    if isinstance(task, Work):
+        return len(task.records) or len(task.cells if isinstance(task, Fold) else task.groups)
+    return len(task.entries) if isinstance(task, Check) else 0
 
 
 class Rounds:
-    def __init__(self, terms: Terms, store: Store, mesh: Mesh, computer: Computer) -> None:
-        self._terms, self._store, self._mesh, self._computer = terms, store, mesh, computer
-        self.peers = Condition("peers", "starting")
-        self.computation = Condition("computation")
+    def __init__(self, store: Store, network: Network, machine: Machine, trust_peers: bool = False) -> None:
+        self._store, self._network, self._machine, self._trust_peers = store, network, machine, trust_peers
+        self.peers, self.computation = Condition("peers", "starting"), Condition("computation")
+        self.progress = Progress(store)
         self.aborts = 0
-        self.committing = False  # from announcing a batch until its commit; a stop should wait for that
-        self.stopping = False
-
-    async def run(self) -> None:
-        """Returns after `stopping` is set, between two batches."""
-        pause = _FIRST_PAUSE
-        while not self.stopping:
-            self._computer.start()
-            if lacking := await self._mesh.connect():
-                self.peers.fail(lacking)
-                continue
-            try:
-                while not self.stopping:
-                    if not await self.round():
-                        await asyncio.sleep(_IDLE_SECONDS)
-                    pause = _FIRST_PAUSE
-            except StorageError:
-                raise
-            except (EngineError, UserError) as error:
-                self._mesh.drop()
-                self.peers.fail(str(error))
-                await asyncio.sleep(pause)
-                pause = min(2 * pause, _LONGEST_PAUSE)
+        self.committing = False  # from announcing a step until its commit; a stop should wait for that
 
     async def round(self) -> bool:
-        """Returns whether there was a batch."""
-        sharing = self._terms.settings["sharing"]
-        if self._store.distrusts(sharing):
-            raise EngineError("a key check has failed, and each retry would be another guess; share the keys again")
-        number = await self._next_number()
-        if not (number and (batch := await self._gather(number))):
-            return False
-        started = time.perf_counter()
+        """Returns whether anything was done."""
+        own = Position.of(self._store)
+        positions = Positions(await self._network.exchange(msgspec.msgpack.encode(own)), own)
+        self.progress.heard(positions)
+        for party, position in enumerate(positions.each):
+            if position.halted and not own.halted:
+                self.peers.fail(f"party {party} has halted: {quoted(position.halted)}")
+                return False
+        self.peers.recover()
         try:
-            await self._watched(self._computer.prepare(batch))
+            return not own.halted and await self._advance(positions)
+        except CheckFailed as error:
+            self._store.halt(str(error), shares_at_fault=isinstance(error, KeyShareWrong))
+            log("halted", "error", reason=str(error))
+            raise
+
+    async def _advance(self, positions: Positions) -> bool:
+        store = self._store
+        if positions.lost:
+            await self._catch_up(positions)
+        elif positions.repeat:
+            if not (step := store.ledger.step(positions.number)):
+                raise EngineError(f"a party asks for step {positions.number}, which is long past")
+            if assignment := assignment_for(store, step):
+                await self._network.watched(self._machine.build(assignment))
+            await self._carry_out(step, assignment, new=False)
+        elif any(position.unconfirmed for position in positions.each):
+            await recovery.compare(store, self._network.exchange)
+        else:
+            store.ledger.withdraw(positions.number)
+            if any(position.blocked for position in positions.each):
+                return False
+            return await self._next_step(positions)
+        return True
+
+    async def _catch_up(self, positions: Positions) -> None:
+        """A malicious peer could hand over a ledger in which used records are new, so an honest one must confirm it."""
+        terms, lost = self._store.terms, positions.lost
+        vouched = not terms.protocol.malicious or (terms.protocol.honest_majority and len(lost) == 1)
+        if (receiving := terms.party in lost) and not (vouched or self._trust_peers):
+            raise EngineError(
+                "the peers say that this party's database was lost or rolled back, and it may be that none of them is "
+                "honest; if they are right, start this party once with --trust-peers"
+            )
+        await recovery.hand_over(self._store, self._network.exchange, positions.donor, receiving=receiving)
+        log("caught_up", "warning", parties=lost, donor=positions.donor)
+
+    async def _next_step(self, positions: Positions) -> bool:
+        """Due work comes before new records, which therefore cannot keep it waiting."""
+        store, timing = self._store, positions.timing
+        if store.ledger.needs_refiling:
+            return await self._fitted(positions, lambda _: Refile(positions.now))
+        if await self._fitted(positions, lambda cap: planning.work(store, timing, cap)):
+            return True
+        if (party := positions.ordering) is not None:
+            return await self._order(positions, party)
+        if not any(position.wants_check for position in positions.each):
+            self.computation.recover()
+            return False
+        most, own = store.terms.offer, store.inbox.records(store.terms.offer)
+        offers = await self._network.exchange(b"\n".join(entry.body for entry in own))
+
+        def check(cap: int) -> Check | None:
+            each = min(most, max(1, cap // len(offers)))
+            task = planning.check(
+                store, [offer.split(b"\n")[:each] for offer in offers if offer], own, positions.now, timing.seen
+            )
+            return task if task.entries else None
+
+        await self._fitted(positions, check)
+        return any(offers)
+
+    async def _order(self, positions: Positions, party: int) -> bool:
+        """It is carried out only if every party finds it in order."""
+        store, exchange, objection = self._store, self._network.exchange, ""
+        if not (body := (await exchange((party == store.terms.party and store.inbox.next_order()) or b""))[party]):
+            return False
+        if not (known := store.ledger.has_order(body)):
+            try:
+                order = store.terms.check_order(body, positions.now)
+            except ValueError as error:
+                objection = str(error)
+        objections = [
+            text[:500].decode(errors="replace") for text in await exchange(objection.encode(errors="replace"))
+        ]
+        refusal = next((f"party {peer} refuses it: {text}" for peer, text in enumerate(objections) if text), "")
+        if known or refusal:
+            log("order_repeated" if known else "order_refused", "warning", order=order_id(body), reason=refusal)
+            with store.db.transaction():
+                store.inbox.discard(mark_of(body), None if known else Refusal("order", refusal, body))
+                store.inbox.readmit()
+        else:
+            await self._fitted(positions, lambda _: Enrol(body))
+            log(
+                "keys_changed", order=order_id(body), enrolled=[key.device for key in order.enrol], revoked=order.revoke
+            )
+        store.inbox.answer(body, "" if known else refusal)
+        return True
+
+    async def _fitted(self, positions: Positions, plan: Callable[[int], AnyTask | None]) -> bool:
+        """Carries out the largest step of the plan that fits a party's memory. Returns whether there was one."""
+        store, number, cap = self._store, positions.number, sys.maxsize
+        while task := plan(cap):
+            step = Step.of(store.terms.config.ledger, number, store.ledger.digest(number - 1), task)
+            assignment = assignment_for(store, step)
+            load = await self._network.watched(self._machine.build(assignment)) if assignment else 0.0
+            if load <= 1 or not 1 < _size(task) <= cap:
+                await self._carry_out(step, assignment, new=True)
+                return True
+            cap = max(1, int(_MARGIN * _size(task) / load))
+        return False
+
+    async def _carry_out(self, step: Step, assignment: Assignment | None, *, new: bool) -> None:
+        ledger, watched, started = self._store.ledger, self._network.watched, time.perf_counter()
+        name, about = ("batch", {"batch": step.batch}) if step.batch else ("step", {})
+        facts = {**about, "step": step.number, "task": type(step.task).__name__, "records": _size(step.task)}
+        try:
+            if assignment:
+                await watched(self._machine.compile())
             self.committing = True
-            if set(await self._mesh.exchange(batch.digest)) != {batch.digest}:
-                raise CheckFailed(f"the parties disagree on the content of batch {number}")
-            self._store.pin(batch)
-            log("batch_begun", batch=number, records=len(batch.entries))
-            result = await self._watched(self._computer.run())
-            first = self._store.commit(batch, result.valid, result.counted, result.sealed, *self._terms.minimum)
+            if new:
+                ledger.propose(step)
+            if set(await self._network.exchange(step.digest)) != {step.digest}:
+                raise EngineError(f"the parties disagree on the content of step {step.number}")
+            if step.batch:
+                ledger.pin(step)
+                log("batch_begun", **facts)
+            with self.progress.running(step):
+                outcome = await watched(self._machine.run()) if assignment else Outcome()
+                first = ledger.commit(step, None if isinstance(step.task, Work) and not assignment else outcome)
         except (EngineError, UserError) as error:
             self.aborts += 1
-            if isinstance(error, KeyShareWrong):
-                self._store.distrust(sharing)
-            self.computation.problem = f"batch {number}: {error}"
-            log("batch_aborted", "error", batch=number, reason=str(error))
+            self.computation.problem = f"step {step.number}: {error}"
+            log("batch_aborted", "error", **facts, reason=str(error))
             raise
         finally:
             self.committing = False
         self.computation.recover()
-        event, seconds = "batch_committed" if first else "batch_repeated", round(time.perf_counter() - started, 3)
-        log(event, batch=number, records=len(batch.entries), counted=sum(result.counted), seconds=seconds)
-        return True
-
-    async def _next_number(self) -> int | None:
-        """The first batch that some party has not committed. None while a party cannot take another result."""
-        done, head = self._store.head()
-        blocked = self._store.figures()["outbox"] >= self._terms.config.limits.outbox
-        mine = _Position(settings=self._terms.settings, done=done, head=head.hex(), blocked=blocked)
-        positions = []
-        for peer, message in enumerate(await self._mesh.exchange(mine.model_dump_json().encode())):
-            try:
-                theirs = _Position.model_validate(json.loads(message))
-            except (ValidationError, ValueError, RecursionError):
-                raise EngineError(f"party {peer} sent a malformed message") from None
-            for name, value in mine.settings.items():
-                if (other := theirs.settings.get(name)) != value:
-                    raise EngineError(f"party {peer} has another {name}: {quoted(other)}, not {quoted(value)}")
-            if abs(theirs.done - done) > 1:
-                raise EngineError(
-                    f"party {peer} has committed {theirs.done} batches and this one {done}; "
-                    "a database was lost or rolled back, so restore it or start a new deployment"
-                )
-            if theirs.done <= done and theirs.head != self._store.digest(theirs.done).hex():
-                raise EngineError(f"party {peer} has committed another batch {theirs.done}")
-            positions.append(theirs)
-        self.peers.recover()
-        if any(position.blocked for position in positions):
-            return None
-        return min(position.done for position in positions) + 1
-
-    async def _gather(self, number: int) -> Batch | None:
-        """The pinned content if any party has one, else all that the parties offer. Each checks every record itself."""
-        if pinned := self._store.pinned(number):
-            await self._mesh.exchange(b"\n".join([_PINNED, *pinned.bodies]))
-            return restore(pinned, self._terms, self._store)
-        mine = self._store.due(self._terms.batching, *self._terms.minimum)
-        offers = [message.split(b"\n") for message in await self._mesh.exchange(b"\n".join([_FRESH, *mine]))]
-        most = self._terms.batching.records
-        bodies = next((offer[1 : 1 + most * len(offers)] for offer in offers if offer[0] == _PINNED), None)
-        if bodies is None:
-            bodies = [body for offer in offers for body in offer[1 : 1 + most]]
-        admitted = {entry for entry in map(self._terms.admit, set(bodies)) if isinstance(entry, Entry)}
-        if entries := self._store.unused(sorted(admitted)):
-            return self._terms.batch(number, self._store.digest(number - 1), entries)
-        self.computation.recover()
-        return None
-
-    async def _watched(self, work: Coroutine[Any, Any, T]) -> T:
-        """The work is given up soon after a peer goes. Not at once: the peer may have finished, or have the reason."""
-        task, broken = asyncio.create_task(work), asyncio.create_task(self._mesh.broken())
-        try:
-            await asyncio.wait([task, broken], return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.wait([task], timeout=_FIRST_PAUSE / 2)
-            if not task.done():
-                raise PeerGone(broken.result())
-            return task.result()
-        finally:
-            task.cancel()
-            broken.cancel()
+        log(f"{name}_{'committed' if first else 'repeated'}", **facts, seconds=round(time.perf_counter() - started, 3))

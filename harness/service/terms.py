@@ -1,98 +1,123 @@
-"""What a party's own configuration allows: the analysis, the owner, the keys, and so the records that it admits."""
+"""What a party's own configuration allows: the analyses, the keys, the signers, and so the messages that it admits."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable
+from functools import lru_cache
 
-from harness.engines.protocols import MP_SPDZ, protocol_named
+from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
-from harness.formats.analysis import Analysis
-from harness.formats.config import load_config
-from harness.formats.jsonl import device_field, read_strictly, text_field
-from harness.formats.keys import refuse_insecure
-from harness.formats.lines import OVERHEAD_BYTES
-from harness.formats.records import parse_record, record_fields
-from harness.formats.sealed import COUNTER_BYTES
+from harness.formats.analysis import TIME_BYTES
+from harness.formats.jsonl import Fields, device_field
+from harness.formats.keys import Holder, refuse_insecure
+from harness.formats.records import parse_record
 from harness.formats.shares import read_shares
-from harness.service.config import PartyConfig
-from harness.service.entries import EXCERPT_BYTES, KEY_TAG_BYTES, Batch, Entry, Kind, Refusal, digest_of
-from harness.service.sizing import most_offered
+from harness.service import signed
+from harness.service.config import PartyConfig, Signer, matches
+from harness.service.entries import EXCERPT_BYTES, ORDER, Entry, Kind, Refusal, body_of, digest_of, mark_of
+from harness.service.keyring import Key, Keyring, read_key_ids
+from harness.service.questions import Question
+from harness.service.signed import Order, Receipt, Signed
 from harness.support.errors import UserError
 from harness.support.names import quoted
 from mpc_programs import plugins
-from mpc_programs.analysis.quantities import slot_bytes
-from mpc_programs.analysis.sealing import PART_BYTES
+from mpc_programs.pipeline import keycheck
 from mpc_programs.pipeline.fingerprint import fingerprint
+from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
-
-_RESULT_BYTES = 4 << 20  # if every record of the largest batch is a group of its own
-
-
-def read_key_ids(path: Path) -> dict[str, str]:
-    """A public name for each key, which changes when the key does."""
-    return dict(read_strictly(path, lambda fields: (device_field(fields), text_field(fields, "id"))))
 
 
 class Terms:
     def __init__(self, config: PartyConfig, allow_insecure: bool = False) -> None:
-        self.config = config
+        self.config, self._allow_insecure = config, allow_insecure
         self.protocol = protocol_named(config.protocol)
         self.engine = engine_for(self.protocol)
-        self.analysis = load_config(config.analysis, Analysis)
-        if self.analysis.parameters:
-            raise UserError(f"{config.analysis} has `parameters`, which only `analyze` and `run` take")
-        self.minimum = self.analysis.plan.min_records, self.analysis.plan.min_devices
+        self.questions = {
+            name: Question.read(name, each, self.protocol) for name, each in sorted(config.allowed.items())
+        }
         self.shares = shares = read_shares(config.shares)
-        self.party, self._holders, parties = shares.party, shares.sharing.holders, shares.sharing.parties
-        if parties != len(config.parties):
-            raise UserError(f"{config.shares} is one of {parties} shares, but `parties` lists {len(config.parties)}")
-        if (owner := self._holders.get(config.owner)) is None or owner.role != "owner":
-            raise UserError(f"{config.shares} has no owner {quoted(config.owner)}")
-        self.owner = owner
-        self._check_engine(allow_insecure)
-
-        ids = read_key_ids(config.key_ids) if config.key_ids else {}
-        self._key_tags = {
-            name: digest_of(name.encode(), holder.scheme.encode(), ids.get(name, "").encode())[:KEY_TAG_BYTES]
-            for name, holder in self._holders.items()
-        }
-        chunk = self.protocol.chunk_for(SCHEMES[holder.scheme] for holder in self._holders.values())
-        per_run = chunk // (OVERHEAD_BYTES + self.analysis.message_bytes)
-        sealable = PART_BYTES << 8 * (SCHEMES[owner.scheme].nonce_bytes - COUNTER_BYTES)
-        per_result = min(_RESULT_BYTES, sealable) // (parties * slot_bytes(self.analysis.quantities, 20))
-        most = max(1, min(config.batch.records, per_run, per_result))
-        if self.protocol.engine == MP_SPDZ:
-            ad_bytes = min(config.limits.ad_bytes, config.limits.record_bytes // 2)
-            most = most_offered(self.engine, shares.sharing, config.owner, self.analysis, ad_bytes, most)
-        self.batching = config.batch.model_copy(update={"records": most})
-        self.settings = {  # the parties work together only if these are equal
-            "ledger": config.ledger,
-            "protocol": self.protocol.name,
-            "sharing": shares.sharing.identifier,
-            "list of keys": digest_of(*sorted(self._key_tags.values())).hex(),
-            "owner": owner.device,
-            "analysis": digest_of(self.analysis.canonical()).hex(),
-            "limit": f"{most} records of {config.limits.record_bytes} bytes, {config.limits.ad_bytes} of them AD",
-        }
-        for name in sorted({holder.scheme for holder in self._holders.values()} & plugins.ORIGINS.keys()):
-            self.settings[f"definition of the plug-in scheme {name}"] = fingerprint(
-                SCHEMES[name], self.analysis.message_bytes, self.protocol.target()
+        self.party, self.parties = shares.party, shares.sharing.parties
+        if self.parties != len(config.parties):
+            raise UserError(
+                f"{config.shares} is one of {self.parties} shares, but `parties` lists {len(config.parties)}"
             )
-
-    def _check_engine(self, allow_insecure: bool) -> None:
-        self.protocol.check_parties(len(self.config.parties))
-        schemes = {holder.scheme for holder in self._holders.values()}
-        refuse_insecure(schemes, allow_insecure)
-        for name in sorted(schemes):
-            self.protocol.check_scheme(SCHEMES[name], "bits")
+        self.private_key = config.private_key.read_bytes()
+        self.keys = Keyring(
+            shares, read_key_ids(config.key_ids) if config.key_ids else {}, config.ledger, self.private_key
+        )
+        for question in self.questions.values():
+            role = self.keys.roles.get(question.owner)
+            if role == "device" or not (role or any(matches(question.owner, each.owners) for each in config.signers)):
+                raise UserError(f"{config.shares} has no owner {quoted(question.owner)}, and no signer may enrol one")
+        schemes = sorted({holder.scheme for holder in shares.sharing.holders.values()})
+        self.protocol.check_parties(self.parties)
+        self._check_schemes(schemes)
         self.engine.check()
 
-    def admit(self, message: bytes) -> Entry | Refusal:
-        """Checks everything that is public. Admitting an entry's body gives the same entry."""
+        self.chunk_bytes = self.protocol.chunk_for(SCHEMES[name] for name in schemes)
+        self.offer = min(config.batch.records, *(each.records_in(self.chunk_bytes) for each in self.questions.values()))
+        self.timed = any(each.analysis.time == "received" for each in self.questions.values())
+        self._covering = lru_cache(maxsize=None)(lambda name: [q for q in self.questions.values() if q.covers(name)])
+        self.digest = digest_of(*(question.digest for question in self.questions.values()))
+        self.settings = self._settings(schemes)
+
+    def _settings(self, schemes: Iterable[str]) -> dict[str, str]:
+        """The parties work together only if these are equal."""
+        config, limits = self.config, self.config.limits
+        signers = sorted(each.model_dump_json().encode() for each in config.signers)
+        settings = {
+            "ledger": config.ledger,
+            "protocol": self.protocol.name,
+            "sharing": self.shares.sharing.identifier,
+            "list of keys": digest_of(*sorted(key.tag for key in self.keys.dealt)).hex(),
+            "list of signers": digest_of(*signers).hex(),
+            "list of analyses": " ".join(self.questions),
+            "limit": f"{self.offer} records of {limits.record_bytes} bytes, {limits.ad_bytes} of them AD",
+            "span of times": f"{config.expire_after} s back and {limits.ahead} s ahead",
+        }
+        for question in self.questions.values():
+            settings |= {f"owner of {question.title}": question.owner, question.title: question.digest.hex()}
+        size = max(each.analysis.message_bytes for each in self.questions.values())
+        for name in sorted(plugins.ORIGINS.keys() & schemes):
+            settings[f"definition of the plug-in scheme {name}"] = fingerprint(
+                SCHEMES[name], size, self.protocol.target()
+            )
+        return settings
+
+    def _check_schemes(self, schemes: list[str]) -> None:
+        refuse_insecure(schemes, self._allow_insecure)
+        for name in schemes:
+            self.protocol.check_scheme(SCHEMES[name], "bits")
+
+    def owner_of(self, question: Question) -> Key | None:
+        """None while it is not enrolled."""
+        key = self.keys.present.get(question.owner)
+        return key if key and key.holder.role == "owner" else None
+
+    def folds(self, question: Question) -> bool:
+        return question.adds_up and self.shares.sharing.carries
+
+    def questions_for(self, record: Record) -> list[Question]:
+        """Those that it takes part in. Raises ValueError if there is none."""
+        fitting, misfits = [], []
+        for question in self._covering(record.device):
+            try:
+                question.analysis.check(record)
+                fitting.append(question)
+            except ValueError as error:
+                misfits.append(error)
+        if not fitting:
+            raise misfits[0] if misfits else ValueError(f"no analysis lists the device {quoted(record.device)}")
+        return fitting
+
+    def admit(self, message: bytes) -> Entry | Refusal | Signed:
+        """Checks all that is public and does not depend on the time. Admitting an entry's body gives the same entry.
+
+        An order becomes an entry too, and only a receipt is returned as it is.
+        """
         limits = self.config.limits
         kind: Kind = "oversized"
         try:
-            if len(message) > limits.record_bytes:
+            if len(message) > limits.record_bytes and not is_signed(message):
                 raise ValueError(f"it has {len(message)} bytes, and the limit is {limits.record_bytes}")
             kind = "malformed"
             try:
@@ -101,22 +126,78 @@ class Terms:
                 raise ValueError("not JSON") from None
             if not isinstance(fields, dict):
                 raise ValueError("not a JSON object")
-            if device_field(fields) not in self._holders:
+            if fields.get("format") == signed.FORMAT:
+                kind = "order"
+                return self._admit_signed(fields)
+            if device_field(fields) not in self.keys.holders:
                 kind = "unknown_device"
-            record = parse_record(fields, self._holders)
-            kind, record = "misfit", record if self.analysis.time == "received" else record._replace(time=None)
-            self.analysis.check(record)
-            kind, body = "oversized", json.dumps(record_fields(record), separators=(",", ":")).encode()
+            record = parse_record(fields, self.keys.holders)
+            kind, record = "misfit", record if self.timed or record.time is None else record._replace(time=None)
+            self.questions_for(record)
+            time = int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
+            if time is None and self.config.expire_after:
+                raise ValueError(f"`expire_after` needs a time in the first {TIME_BYTES} bytes of the associated data")
+            kind, body = "oversized", body_of(record)
             if len(body) > limits.record_bytes:
                 raise ValueError(f"written out it has {len(body)} bytes, and the limit is {limits.record_bytes}")
             if len(record.ad) > limits.ad_bytes:
                 raise ValueError(f"its associated data has {len(record.ad)} bytes, and the limit is {limits.ad_bytes}")
         except ValueError as error:
             return Refusal(kind, str(error), message[:EXCERPT_BYTES])
-        return Entry(body, self._key_tags[record.device] + record.nonce, ascii(self.analysis.group_of(record)))
+        slot = self.keys.present[record.device].tag + record.nonce
+        lengths = b"%d %d " % (len(slot), len(record.ad))
+        return Entry(body, slot, mark_of(lengths + slot + record.ad + record.payload + record.tag), time)
 
-    def batch(self, number: int, previous: bytes, entries: Sequence[Entry]) -> Batch:
-        """Its digest covers all that its result depends on. The sharing and the protocol are no part of that."""
-        terms = self.config.ledger.encode(), self.analysis.canonical(), self._key_tags[self.owner.device]
-        content = digest_of(*(entry.slot + entry.body for entry in entries))
-        return Batch(number, digest_of(*terms, number.to_bytes(8), previous, content), entries)
+    def rights_of(self, signer: str) -> Signer:
+        listed = [each for each in self.config.signers if each.public_key == signer]
+        if not listed:
+            raise ValueError(f"`signers` does not list the key {quoted(signer)}")
+        devices, owners = ([name for each in listed for name in getattr(each, key)] for key in ("devices", "owners"))
+        return Signer(public_key=signer, devices=devices, owners=owners)
+
+    def _admit_signed(self, fields: Fields) -> Entry | Signed:
+        message = Signed.parse(fields)
+        if message.ledger != self.config.ledger:
+            raise ValueError("it is for another deployment")
+        self.rights_of(message.signer)
+        return message if isinstance(message.content, Receipt) else Entry(body := message.dumps(), ORDER, mark_of(body))
+
+    def check_order(self, body: bytes, now: float) -> Order:
+        """Raises ValueError, with the reason, unless this party can and may carry it out."""
+        if not (isinstance(entry := self.admit(body), Entry) and entry[:2] == (body, ORDER)):
+            raise ValueError(entry.reason if isinstance(entry, Refusal) else "it is no order")
+        message = Signed.parse(body)
+        order, rights, keys = message.content, self.rights_of(message.signer), self.keys
+        assert isinstance(order, Order)
+        if order.serial > 1e9 * (now + self.config.limits.ahead):
+            raise ValueError("it is dated in the future; check the signer's clock")
+        if (shares := keys.shares_in(order)) is None:
+            raise ValueError("its shares are not encrypted to this party's certificate")
+        for key, share in zip(order.enrol, shares, strict=True):
+            if Holder.parse({"device": key.device, "scheme": key.scheme, "role": key.role}).device != key.device:
+                raise ValueError(f"the name {quoted(key.device)} is not in Unicode's form NFC")
+            if SCHEMES[key.scheme].kind != "aead" or len(share) != SCHEMES[key.scheme].key_bytes + keycheck.CODE_BYTES:
+                raise ValueError(f"the key of {quoted(key.device)} is not one for an AEAD")
+            owns = any(key.device == each.owner for each in self.questions.values())
+            if (role := "owner" if owns else keys.roles.get(key.device, key.role)) != key.role:
+                raise ValueError(f"{quoted(key.device)} has the role {role} here")
+        try:
+            self._check_schemes(sorted({key.scheme for key in order.enrol}))
+        except UserError as error:
+            raise ValueError(str(error)) from None
+        roles = {key.device: key.role for key in order.enrol} | {name: keys.roles.get(name) for name in order.revoke}
+        if len(roles) < len(order.names):
+            raise ValueError("it has a name twice")
+        for name, held in roles.items():
+            if not held:
+                raise ValueError(f"{quoted(name)} has no key here")
+            if not matches(name, rights.owners if held == "owner" else rights.devices):
+                raise ValueError(f"its signer may not change the key of the {held} {quoted(name)}")
+            if keys.serials.get(name, -1) >= order.serial:
+                raise ValueError(f"a later order for {quoted(name)} is in force")
+        return order
+
+
+def is_signed(message: bytes) -> bool:
+    """Whether it may be, and so has the larger limit on its size."""
+    return len(message) <= signed.MOST_BYTES and signed.FORMAT.encode() in message

@@ -39,6 +39,9 @@ class Shelf(Generic[K]):
     def place(self, key: K, version: int) -> bytes:
         return self._context + ascii((key, version)).encode()
 
+    def put(self, key: K, version: int, ciphertext: bytes) -> None:
+        self.versions[key], self.ciphertexts[key] = version, ciphertext
+
     def restore(self, circuit: Circuit, key: Bits, wanted: Sequence[K]) -> Totals | None:
         """A lane for each that is wanted, or None if none of them exists."""
         held = [each for each in wanted if each in self.versions]

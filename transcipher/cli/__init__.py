@@ -30,7 +30,7 @@ _COMMANDS = {
     "bench": "bench",
     "report": "bench",
     "party": "party",
-    "deploy": "deployment",
+    "deploy": "enrolment",
     "mp-spdz": "mpspdz",
 }
 

@@ -13,6 +13,7 @@ from transcipher.cli.console import say
 
 if TYPE_CHECKING:
     from harness.deployment.dealer import Dealer
+    from harness.deployment.spec import Spec
 
 commands = typer.Typer(no_args_is_help=True, help="Make, change and run a deployment of parties as services.")
 app.add_typer(commands, name="deploy")
@@ -26,32 +27,42 @@ Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
 _RESTART = "copy the directories to their hosts again, and restart the broker and all parties"
 
 
-def _report(dealer: "Dealer", advice: str = "") -> None:
+def _report(root: Path, spec: "Spec", advice: str, dealer: "Dealer | None" = None) -> None:
     from harness.engines.protocols import protocol_named
     from harness.engines.registry import engine_for
 
-    parties = len(dealer.spec.parties)
-    say(f"{dealer.root}: {len(dealer.named('device'))} devices, {parties} parties")
-    say(engine_for(protocol_named(dealer.spec.protocol)).describe(parties))
-    say(advice or f"give each role its own directory, and keep {dealer.root / 'dealer'} offline: it holds every key")
+    devices = f"{len(dealer.named('device'))} devices, " if dealer else ""
+    say(f"{root}: {devices}{len(spec.parties)} parties")
+    say(engine_for(protocol_named(spec.protocol)).describe(len(spec.parties)))
+    say(advice)
+
+
+def _report_new(dealer: "Dealer") -> None:
+    advice = f", and erase {dealer.root / 'dealer'} or keep it offline: it holds every key" * dealer.kept
+    _report(dealer.root, dealer.spec, f"give each role its own directory{advice}", dealer)
 
 
 @commands.command()
-def init(spec: SpecFile, out: Out) -> None:
+def init(
+    spec: SpecFile,
+    out: Out,
+    dealer: Annotated[bool, typer.Option(help="Keep every key in DIR/dealer, for add, rotate and reshare.")] = True,
+) -> None:
     """Make keys, shares, certificates, logins and configuration. Each role gets a directory."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
-    _report(provision.create(load_spec(spec), out))
+    _report_new(provision.create(load_spec(spec), out, keep_dealer=dealer))
 
 
 @commands.command()
 def update(root: Root, spec: SpecFile) -> None:
-    """Apply a changed description. Analysis, protocol, addresses and limits may change; keys and ledger stay."""
+    """Apply a changed description. Analyses, protocol, addresses and limits may change; keys and ledger stay."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
-    _report(provision.update(load_spec(spec), root), _RESTART)
+    provision.update(loaded := load_spec(spec), root)
+    _report(root, loaded, _RESTART)
 
 
 @commands.command()
@@ -60,10 +71,11 @@ def add(
     names: Names,
     scheme: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the deployment's.")] = None,
 ) -> None:
-    """Add devices."""
+    """Add devices through the dealer. `enrol` needs none, and no restart."""
     from harness.deployment import provision
 
-    _report(provision.add_devices(root, names, scheme), _RESTART)
+    dealer = provision.add_devices(root, names, scheme)
+    _report(root, dealer.spec, _RESTART, dealer)
 
 
 @commands.command()
@@ -71,16 +83,22 @@ def rotate(root: Root, names: Names) -> None:
     """Replace the keys of devices, or of the owner. The old ones go to dealer/retired.jsonl."""
     from harness.deployment import provision
 
-    _report(provision.rotate(root, names), _RESTART)
+    dealer = provision.rotate(root, names)
+    _report(root, dealer.spec, _RESTART, dealer)
 
 
 @commands.command()
 def reshare(root: Root, spec: SpecFile, out: Out) -> None:
-    """Share the same keys among other parties. The new deployment counts old records afresh."""
+    """Share the same keys among other parties. Queues and used nonces move along, if their databases are in DIR."""
     from harness.deployment import provision
     from harness.deployment.spec import load_spec
 
-    _report(provision.reshare(root, load_spec(spec), out))
+    dealer, databases = provision.reshare(root, load_spec(spec), out)
+    _report_new(dealer)
+    if databases:
+        say(f"it goes on from {databases} databases, so never start the old parties again; enrol enrolled keys again")
+    else:
+        say(f"no party's `state` is in {root}, so old records would count again")
 
 
 @commands.command()
@@ -101,7 +119,7 @@ def volumes(spec: SpecFile, out: Out, parties: int = 3, profiles: str = "", prot
     """Make or update the deployment in the volumes of the Compose file."""
     from harness.deployment.containers import fill_volumes
 
-    _report(fill_volumes(spec, out, parties, profiles, protocol), "each role's directory is a volume of its own")
+    _report(out, fill_volumes(spec, out, parties, profiles, protocol), "each role's directory is a volume of its own")
 
 
 @commands.command()

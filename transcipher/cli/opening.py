@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.support.errors import UserError
+from harness.support.names import quoted
 from transcipher.cli.app import KeysOption, app
 from transcipher.cli.console import exit_status, say
 
@@ -29,7 +30,10 @@ def _describe(opened: "Result") -> None:
         f"genuine result of batch {header.batch}{program}"
         + f", with the parameters {header.parameters}" * bool(header.parameters)
     )
-    if opened.analysis and not header.groups:
+    if header.given_up:
+        for label, records in header.given_up.items():
+            say(f"{records} valid records{f' of the group {quoted(label)}' if label else ''} were given up")
+    elif opened.analysis and not header.groups:
         say("the batch had no well-formed record")
     elif (analysis := opened.analysis) and opened.withheld:
         what = f"{opened.withheld} of {len(opened.header.groups)} groups" if analysis.grouped else "all values"
@@ -49,12 +53,14 @@ def open_result(
     """Check sealed results, and print each as a line of JSON. It needs the owner's key. Exits with 1 if altered."""
     from harness.formats import tables
     from harness.formats.chart import write_chart
+    from harness.formats.keys import read_keys
     from harness.formats.merging import for_a_chart, merged
     from harness.formats.sealed import read_sealed
     from harness.formats.text import display_name
     from transcipher import Keys, Sealed
 
-    found, key_file = [(path, *entry) for path in sealed for entry in read_sealed(path)], Keys.load(keys)
+    found, key_file = [(path, *entry) for path in sealed for entry in read_sealed(path)], Keys()
+    key_file.file = read_keys(keys, superseding=True)  # whichever of an owner's keys fits
     results, failures = [], []
     for path, line, data in found:
         try:

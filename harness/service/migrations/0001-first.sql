@@ -1,0 +1,9 @@
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+CREATE TABLE queue (id INTEGER PRIMARY KEY, body BLOB NOT NULL, slot BLOB NOT NULL, grp TEXT NOT NULL, since REAL);
+CREATE UNIQUE INDEX queue_by_slot ON queue (slot, body);
+CREATE INDEX queue_by_group ON queue (grp, since);
+CREATE TABLE used (slot BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE batches (number INTEGER PRIMARY KEY, digest BLOB NOT NULL, bodies BLOB NOT NULL, done INTEGER NOT NULL);
+CREATE TABLE outbox (number INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
+CREATE TABLE set_aside (id INTEGER PRIMARY KEY, time REAL, kind TEXT, reason TEXT, excerpt BLOB);

@@ -1,0 +1,98 @@
+"""Copying a ledger: from a peer to a party that has lost it, and from one deployment to its successor."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import msgspec
+
+from harness.service.database import Database, StorageError
+from harness.service.entries import digest_of
+from harness.service.store import Store
+from harness.support.errors import CheckFailed, EngineError
+
+Exchange: TypeAlias = Callable[[bytes], Awaitable[list[bytes]]]
+
+# By table, its key and the rows in a page.
+_COMPARED = {
+    "used": ("slot", 50_000),
+    "orders": ("id", 16),
+    "groups": ("id", 1000),
+    "cells": ("id", 1000),
+    "held": ("id", 2000),
+    "facts": ("name", 100),
+}
+_COPIED = _COMPARED | {"tallies": ("name", 100), "steps": ("number", 1)}
+_decode = msgspec.msgpack.Decoder(list[list[Any]]).decode
+
+
+def _pages(db: Database, table: str) -> Iterator[list[Any]]:
+    """The last is empty."""
+    key, size = _COPIED[table]
+    yield (rows := db.rows(f"SELECT * FROM {table} ORDER BY {key} LIMIT ?", size))
+    while rows:
+        yield (rows := db.rows(f"SELECT * FROM {table} WHERE {key} > ? ORDER BY {key} LIMIT ?", rows[-1][0], size))
+
+
+def _insert(db: Database, table: str, rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        db.each(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+
+
+async def hand_over(store: Store, exchange: Exchange, donor: int, *, receiving: bool) -> None:
+    """All parties take part. What the receiver gets counts as unconfirmed until `compare` has passed."""
+    db, giving = store.db, store.terms.party == donor
+    if receiving:
+        db.set("copying", "yes")
+    for table in _COPIED:
+        pages = _pages(db, table)
+        if receiving:
+            db.rows(f"DELETE FROM {table}")
+        try:
+            while rows := _decode((await exchange(msgspec.msgpack.encode(next(pages) if giving else [])))[donor]):
+                if receiving:
+                    _insert(db, table, rows)
+        except (msgspec.DecodeError, OverflowError, RecursionError, StorageError) as error:
+            if isinstance(error, StorageError) and isinstance(error.__cause__, sqlite3.OperationalError):
+                raise
+            raise EngineError(f"party {donor} sent a malformed ledger") from None
+    if receiving:
+        with db.transaction():
+            for name, value in {"copying": "", "pinned": "", "unconfirmed": "yes"}.items():
+                db.set(name, value)
+            store.ledger.reload()
+            store.inbox.readmit()
+
+
+async def compare(store: Store, exchange: Exchange) -> None:
+    """For parties that have committed the same step."""
+    for table in _COMPARED:
+        for rows in _pages(store.db, table):
+            if len(set(await exchange(digest_of(msgspec.msgpack.encode(rows))))) > 1:
+                raise CheckFailed(f"the parties' ledgers differ in `{table}`, so one has copied a false one")
+    store.db.set("unconfirmed", "")
+
+
+def carry_over(sources: Sequence[Database], destination: Database) -> None:
+    """The ledger of the source that is furthest on, and the queues and unconfirmed results of all."""
+
+    def progress(db: Database) -> tuple[int, bool]:
+        done = int(db.value("SELECT value FROM facts WHERE name = 'done'") or 0)
+        return (-1 if db.setting("copying") or db.setting("unconfirmed") else done), db.setting("pinned") == str(
+            done + 1
+        )
+
+    furthest = max(sources, key=progress)
+    with destination.transaction():
+        destination.set("pinned", furthest.setting("pinned"))
+        for table in _COPIED:
+            destination.rows(f"DELETE FROM {table}")
+            for rows in _pages(furthest, table):
+                _insert(destination, table, rows)
+        for source in sources:
+            queue = source.rows("SELECT body, slot, mark, time, since FROM queue WHERE slot != ?", b"order")
+            destination.each(
+                "INSERT OR IGNORE INTO queue (body, slot, mark, time, since) VALUES (?, ?, ?, ?, ?)", queue
+            )
+            results = source.rows("SELECT number, sealed FROM outbox")
+            destination.each("INSERT OR IGNORE INTO outbox (number, sealed) VALUES (?, ?)", results)
