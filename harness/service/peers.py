@@ -1,6 +1,6 @@
 """The control connections: every party to every other, over TLS with pinned certificates on both sides.
 
-A frame is a length of four bytes and a message. An empty frame shows that its sender is alive.
+A frame is a length of four bytes and a message. A length with all bits set only shows that its sender is alive.
 """
 
 import asyncio
@@ -18,6 +18,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 0.2
 _REDIAL_SECONDS = 0.2
 _MOST_HANDSHAKES = 64
+_PULSE = 0xFFFFFFFF
 
 
 class Link:
@@ -39,14 +40,14 @@ class Link:
     async def _show_life(self) -> None:
         while not self._writer.is_closing():
             if not self._writer.transport.get_write_buffer_size():
-                self.send(b"")
+                self._writer.write(_PULSE.to_bytes(4))
             await asyncio.sleep(min(1.0, self._timeout / 4))
 
     async def _listen(self) -> str:
         pulse = asyncio.create_task(self._show_life())
         try:
-            while (size := int.from_bytes(await self._read(4))) <= self._frame_bytes:
-                if size:
+            while (size := int.from_bytes(await self._read(4))) <= self._frame_bytes or size == _PULSE:
+                if size != _PULSE:
                     self._inbox.put_nowait(await self._read(size))
             return f"party {self._peer} sent too long a message"
         except asyncio.QueueFull:

@@ -34,15 +34,17 @@ def terms_in(root, parties=3):
 
 
 @cache
-def _empty():
-    Database(connection := sqlite3.connect(":memory:", isolation_level=None), "empty").migrate()
-    return connection.serialize()
+def _database(number):
+    (db := Database(sqlite3.connect(":memory:", isolation_level=None, cached_statements=1000), "memory")).migrate()
+    return db, [name for (name,) in db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
 
 
-def new_database(image=None):
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    connection.deserialize(image or _empty())
-    return Database(connection, "memory")
+def empty_database(number):
+    """The same one each time, since preparing its statements would take longer than a schedule."""
+    db, tables = _database(number)
+    for table in tables:
+        db.rows(f"DELETE FROM {table}")
+    return db
 
 
 @types.coroutine
@@ -55,7 +57,7 @@ class Party:
 
     def __init__(self, world, number, terms):
         self.world, self.number, self.terms, self.skew, self.trusts = world, number, terms, 0.0, False
-        self.db, self.error = new_database(), ""
+        self.db, self.error = empty_database(number), ""
         self.restart()
 
     def restart(self):
@@ -63,10 +65,14 @@ class Party:
         self.store.admit_anew()
         self.rounds, self.task = Rounds(self.store, self, self, self.trusts), None
 
+    def wipe(self):
+        self.world.cut()
+        empty_database(self.number)
+        self.restart()
+
     async def _live(self):
         while True:
             self.busy = await self.rounds.round()
-            self.world.rounds += 1
 
     def connect(self):
         self.sent, self.waits, self.busy, self.task = [], False, True, self._live()
@@ -94,10 +100,11 @@ class Party:
     async def build(self, assignment):
         self.assignment, self.step = assignment, Step.stored(*assignment.stored)
         task = self.step.task
-        return len(task.entries if isinstance(task, Check) else task.records) / self.world.memory
+        self.size = len(task.entries if isinstance(task, Check) else task.records)
+        return self.size / self.world.memory
 
     async def compile(self):
-        pass
+        self.world.largest = max(self.world.largest, self.size)
 
     async def run(self):
         step, task = self.step, self.step.task
@@ -125,7 +132,8 @@ class Party:
 
 class World:
     def __init__(self, terms):
-        self.time, self.rounds, self.memory = float(START), 0, 1 << 30  # the last is in records
+        self.time = float(START)
+        self.memory, self.largest = 1 << 30, 0  # the records that a run can take, and the most that one did
         self.computed, self.delivered = {}, {}  # by batch
         self.says, self.cheat = (lambda party, message: message), None
         self.parties = [Party(self, number, each) for number, each in enumerate(terms)]
@@ -144,7 +152,6 @@ class World:
             choose(ready).go_on()
             return
         self.cut()
-        self.rounds += 1
         for party in self.parties:
             party.connect()
 

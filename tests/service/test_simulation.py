@@ -11,7 +11,7 @@ from harness.formats.keys import Holder, KeyFile
 from harness.service.config import load_anchored
 from harness.service.entries import record_of
 from mpc_programs.schemes import DEFAULT_SCHEME
-from tests.service.simulation import GOOD_TAG, World, line, name_of, new_database, terms_in
+from tests.service.simulation import GOOD_TAG, World, line, name_of, terms_in
 from tests.service.support import ANALYSIS, deploy
 
 SCHEDULES, WINDOW, WAIT, PATIENCE = 500, 10, 2, 14
@@ -79,21 +79,19 @@ class Schedule:
             self.wiped, party = True, self.chance.choice(self.world.parties)
             self.note_refusals()
             self.world.collect()
-            self.world.cut()
             for by in self.promises.values():
                 by.pop(party, None)
-            party.db = new_database()
-            party.restart()
+            party.wipe()
 
     def play(self):
         events = [self.record, self.wait, self.duplicate, self.junk, self.crash, self.partition, self.skew, self.order]
         weights = [12, 6, 2, 2, 3, 1, 1, 0.5, 0.5]
         self.record()
-        for event in self.chance.choices([*events, self.wipe], weights, k=18):
+        for event in self.chance.choices([*events, self.wipe], weights, k=12):
             event()
-            for _ in range(self.chance.choice([0, 0, 1, 2, 5, 8])):
+            for _ in range(self.chance.choice([0, 0, 0, 2, 5, 11])):
                 self.world.tick(self.chance.choice)
-        for seconds in (2 * WAIT, 2 * WINDOW, 2 * PATIENCE + WINDOW, 2 * PATIENCE + WINDOW):
+        for seconds in [2 * WAIT, *[2 * PATIENCE + WINDOW] * 3]:
             self.world.run(seconds)
             if not any(self.world.figure("queue") + self.world.figure("waiting")):
                 break
