@@ -13,6 +13,7 @@ from typing import Any
 
 from harness.deployment import provision
 from harness.deployment.dealer import Dealer
+from harness.deployment.load import Publisher
 from harness.deployment.local import Local, find_mosquitto, free_ports
 from harness.deployment.meters import MetersConfig, read_logins
 from harness.deployment.spec import Spec
@@ -20,8 +21,7 @@ from harness.deployment.viewer import OwnerConfig, Subscription
 from harness.formats.analysis import Analysis
 from harness.formats.records import record_fields
 from harness.formats.sealed import open_sealed
-from harness.service.config import RECORDS_TOPIC, load_anchored
-from harness.service.mqtt import Session
+from harness.service.config import RECORDS_TOPIC, Batching, load_anchored
 from harness.support.errors import EngineError
 from harness.support.scratch import scratch_directory
 from mpc_programs.pipeline import clear
@@ -32,6 +32,8 @@ ANALYSIS = {
     "layout": [{"name": name, "type": "u32"} for name in ("watts", "volts", "amps", "energy")],
     "outputs": ["count", "sum(watts)", "mean(volts)", "max(amps)"],
 }
+
+BATCHING = Batching(records=15_000, wait=5)  # each run has a fixed cost, so a high rate wants few of them
 
 _SAMPLE_SECONDS = 5
 _PIECE = 20_000
@@ -57,20 +59,17 @@ class _Clients:
 
     def __init__(self, root: Path) -> None:
         device = next(iter(read_logins(load_anchored(root / "devices" / "meters.yaml", MetersConfig)).values()))
-        self.devices, self._owner = (
-            Session(device),
-            Subscription(load_anchored(root / "owner" / "owner.yaml", OwnerConfig)),
-        )
+        self.devices = Publisher(device, RECORDS_TOPIC)
+        self._owner = Subscription(load_anchored(root / "owner" / "owner.yaml", OwnerConfig))
         self.results: set[bytes] = set()
 
     def poll(self) -> bool:
         owner = self._owner.session
-        self.devices.poll(0.04)
-        owner.poll(0.01)
+        owner.poll()
         self.results.update(owner.held)
         self._owner.confirm(owner.held)
         owner.acknowledge(len(owner.held))
-        return not (self.devices.condition.problem or owner.condition.problem)
+        return not owner.condition.problem
 
 
 def _measure(local: Local, started: float, published: int) -> dict[str, float]:
@@ -90,9 +89,8 @@ def _samples(local: Local, clients: _Clients, lines: list[bytes], rate: int) -> 
     waiting: deque[Future[dict[str, float]]] = deque()
     with ThreadPoolExecutor(1) as measurer:
         while sent < len(lines) or waiting:
-            for line in lines[sent : int((time.monotonic() - started) * rate)]:
-                clients.devices.publish(RECORDS_TOPIC, line)
-                sent += 1
+            clients.devices.publish(due := lines[sent : int((time.monotonic() - started) * rate)])
+            sent += len(due)
             clients.poll()
             if sent >= asked + _SAMPLE_SECONDS * rate or asked < sent == len(lines):
                 waiting.append(measurer.submit(_measure, local, started, sent))
@@ -137,6 +135,7 @@ def run_benchmark(
         broker=f"127.0.0.1:{ports[9]}",
         scheme=scheme,
         devices=[f"meter-{number}" for number in range(devices)],
+        batch=BATCHING,
     )
     with scratch_directory(out) as scratch:  # a real disk, unlike some /tmp
         dealer = provision.create(spec, root := scratch.absolute())
@@ -158,6 +157,7 @@ def run_benchmark(
 
             ended = time.monotonic()
             local.wait("the last records", drained, seconds=60 + 10 * seconds, pause=0)
+            clients.devices.close()
             drain, aborts = time.monotonic() - ended, sum(local.page(party)["aborts"] for party in local.parties)
     opened = [open_sealed(sealed, dealer.keys) for sealed in clients.results]
     got = sum(result["count"] for result in opened), sum(result["sum(watts)"] for result in opened)

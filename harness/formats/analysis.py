@@ -144,7 +144,7 @@ class Analysis(Packing):
     def reads_clock(self) -> bool:
         return not set(terms.CLOCK.values()).isdisjoint(terms.in_order(self.plan.terms))
 
-    @property
+    @cached_property
     def needs_time(self) -> bool:
         return self.group_by.needs_time or self.reads_clock or self.plan.has("increase")
 

@@ -66,7 +66,7 @@ def check_field_size(scheme: Scheme, size: int, representation: Representation =
         raise ValueError(f"in cells or on MiMC, a record has at most {limits.FIELD_RECORD_BYTES} bytes, not {size}")
 
 
-def _check_lengths(record: Record) -> None:
+def check_lengths(record: Record) -> None:
     scheme = SCHEMES[record.scheme]
     scheme.check_record(record.nonce, record.ad, record.payload, record.tag)
     check_mpc_size(scheme, len(record.ad) + len(record.payload))
@@ -91,7 +91,7 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
         raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(line.scheme)}")
     nonce, ad, payload, tag = map(bytes, (line.nonce, line.ad, line.payload, line.tag))
     time = None if line.time is None else _time(line.time)
-    _check_lengths(record := Record(device, scheme.name, nonce, ad, payload, tag, time))
+    check_lengths(record := Record(device, scheme.name, nonce, ad, payload, tag, time))
     return record
 
 
@@ -165,7 +165,7 @@ def record_lines(
 ) -> Iterator[Lines]:
     """In stretches with about `size` bytes of data and overhead."""
     parsed = chain.from_iterable(map(_RecordReader(holders, kind).read, blocks))
-    return (lines.checked(_check_lengths) for lines in recut(parsed, size))
+    return (lines.checked(check_lengths) for lines in recut(parsed, size))
 
 
 def message_lines(entries: Iterable[Entry], origin: Origin, holders: Mapping[str, Holder], kind: str) -> Iterator[Line]:

@@ -1,6 +1,7 @@
 """Runs a party's side of each step in a process of its own, which can be ended at any point and dies with it."""
 
 import asyncio
+import gc
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -38,7 +39,14 @@ class Setting:
     certificates: Sequence[bytes]
 
 
+def collect_seldom() -> None:
+    """A step makes many small objects, and hardly a cycle."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 def _settle(worker: Worker, setting: Setting) -> None:
+    collect_seldom()
     worker.state.update(setting=setting, engine=engine_for(protocol_named(setting.config.protocol)), questions={})
 
 

@@ -1,12 +1,10 @@
 """What becomes of an incoming message: an entry of the queue, or a refusal."""
 
 import hashlib
-import json
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-from harness.formats.records import record_fields
 from mpc_programs.pipeline.records import Record
 
 Kind: TypeAlias = Literal[
@@ -41,21 +39,22 @@ def mark_of(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
-class _Body(msgspec.Struct, gc=False):
+class _Body(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     device: str
     scheme: str
     nonce: str
     ad: str
     ciphertext: str
     tag: str
-    time: int | None = None
+    time: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] | None = None
 
 
-_encode, _decode = json.JSONEncoder(separators=(",", ":")).encode, msgspec.json.Decoder(_Body).decode
+_decode = msgspec.json.Decoder(_Body).decode
 
 
 def body_of(record: Record) -> bytes:
-    return _encode(record_fields(record)).encode()
+    device, scheme, nonce, ad, payload, tag, time = record
+    return msgspec.json.encode(_Body(device, scheme, nonce.hex(), ad.hex(), payload.hex(), tag.hex(), time))
 
 
 def record_of(body: bytes) -> Record:

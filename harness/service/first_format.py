@@ -26,7 +26,8 @@ def is_unchanged(terms: Terms, step: Step, previous: bytes) -> bool:
     assert isinstance(step.task, FirstFormat)
     if not ((question := terms.questions.get("")) and (owner := terms.owner_of(question))):
         return False
-    content = digest_of(*(entry.slot + entry.body for entry in entries_of(terms, step.task)))
+    pairs = zip(entries_of(terms, step.task), step.task.bodies, strict=False)
+    content = digest_of(*(entry.slot + body for entry, body in pairs))
     covered = terms.config.ledger.encode(), question.definition, owner.tag, step.number.to_bytes(8), previous, content
     return digest_of(*covered) == step.digest
 

@@ -1,8 +1,9 @@
 """The queue of what this party has acknowledged and the parties have not yet checked, and what it has set aside."""
 
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import takewhile
+from itertools import count, repeat, takewhile
 from typing import NamedTuple
 
 from harness.service.config import matches
@@ -33,9 +34,22 @@ class Inbox:
 
     def __init__(self, db: Database, terms: Terms, outbox: Outbox, clock: Callable[[], float]) -> None:
         self._db, self._terms, self._outbox, self._clock = db, terms, outbox, clock
-        self.size: int = db.value("SELECT count(*) FROM queue")
+        self._ids: dict[bytes, int] = dict(db.rows("SELECT mark, id FROM queue"))  # an index on disk would be slow
         self.answers: deque[Answer] = deque(maxlen=1000)  # for the broker to pass on
         self.connected = clock()  # when a source last came up, and may have had a backlog
+
+    @property
+    def size(self) -> int:
+        return len(self._ids)
+
+    def _enqueue(self, entries: Sequence[Entry], places: Iterable[tuple[int, float]]) -> None:
+        """Those that are new, each under its number and with its time of arrival."""
+        rows = []
+        for entry, known, (number, since) in zip(entries, copies(self._db, entries), places, strict=False):
+            if not known and self._ids.setdefault(entry.mark, number) == number:
+                rows.append((number, *entry, since))
+        self._db.each("INSERT INTO queue VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._db.count("counters", duplicates=len(entries) - len(rows))
 
     def receive(self, messages: Sequence[bytes | Refusal]) -> int:
         """Takes messages in order until the queue is full. Returns how many it took, which may be acknowledged."""
@@ -62,12 +76,9 @@ class Inbox:
                 else:
                     self._confirm(outcome)
                 taken += 1
-            now = self._clock()
-            new = [(*entry, now) for entry, known in zip(entries, copies(db, entries), strict=True) if not known]
-            added = db.each("INSERT OR IGNORE INTO queue (body, slot, mark, time, since) VALUES (?, ?, ?, ?, ?)", new)
-            self.size += added
+            self._enqueue(entries, zip(count(1 + (db.value("SELECT max(id) FROM queue") or 0)), repeat(self._clock())))
             self.set_aside(refusals)
-            db.count("counters", received=len(entries) + len(refusals), duplicates=len(entries) - added)
+            db.count("counters", received=len(entries) + len(refusals))
             return taken
 
     def _confirm(self, message: Signed) -> None:
@@ -82,19 +93,17 @@ class Inbox:
         """Reads the queue again as far as the next order, since the keys or the terms have changed."""
         db, after = self._db, 0
         with db.transaction():
-            query = f"SELECT id, body FROM queue WHERE id > ? AND id < coalesce(({_NEXT_ORDER}), 9e18) LIMIT 5000"
-            while rows := db.rows(query, after):
-                after = rows[-1][0]
-                outcomes = {number: self._terms.admit(body) for number, body in rows}
-                entries = {number: each for number, each in outcomes.items() if isinstance(each, Entry)}
-                known = copies(db, list(entries.values()))
-                new = {number: entry for (number, entry), old in zip(entries.items(), known, strict=True) if not old}
-                db.each("DELETE FROM queue WHERE id = ?", [(number,) for number in outcomes.keys() - new.keys()])
-                statement = "UPDATE OR REPLACE queue SET body = ?, slot = ?, mark = ?, time = ? WHERE id = ?"
-                db.each(statement, [(*entry, number) for number, entry in new.items()])
+            end = db.value(_NEXT_ORDER) or sys.maxsize
+            while rows := db.rows(
+                "SELECT id, since, mark, body FROM queue WHERE id > ? AND id < ? LIMIT 5000", after, end
+            ):
+                for row in rows:
+                    self._ids.pop(row[2], None)
+                db.rows("DELETE FROM queue WHERE id BETWEEN ? AND ?", rows[0][0], after := rows[-1][0])
+                outcomes = {row[:2]: self._terms.admit(row[3]) for row in rows}
+                entries = {place: each for place, each in outcomes.items() if isinstance(each, Entry)}
+                self._enqueue(list(entries.values()), entries)
                 self.set_aside([each for each in outcomes.values() if isinstance(each, Refusal)])
-                db.count("counters", duplicates=sum(known))
-            self.size = db.value("SELECT count(*) FROM queue")
 
     def head(self) -> Head | None:
         rows = self._db.rows("SELECT since, slot = ? FROM queue ORDER BY id LIMIT 1", ORDER)
@@ -111,8 +120,9 @@ class Inbox:
 
     def remove(self, marks: Iterable[bytes]) -> int:
         with self._db.transaction():
-            self.size -= (removed := len(self._db.among("DELETE FROM queue WHERE mark IN () RETURNING 1", list(marks))))
-            return removed
+            ids = sorted(number for mark in marks if (number := self._ids.pop(mark, None)))
+            self._db.among("DELETE FROM queue WHERE id IN ()", ids)
+            return len(ids)
 
     def discard(self, mark: bytes, refusal: Refusal | None) -> None:
         """Without a refusal, it is a duplicate. Nothing is counted unless it was in this party's queue."""

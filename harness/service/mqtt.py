@@ -67,7 +67,8 @@ class Session:
         except OSError as error:
             raise UserError(f"cannot use the certificate {login.certificate}: {error.strerror}") from None
         client.username_pw_set(login.username, login.password)
-        client.max_inflight_messages_set(20 if self._wide else 1000)  # Mosquitto holds a client of MQTT 5 to its own
+        if not self._wide:  # a limit costs time for each message, and only under MQTT 5 does a broker insist on one
+            client.max_inflight_messages_set(0)
         client.on_connect, client.on_subscribe, client.on_message = (
             self._on_connect,
             self._on_subscribe,

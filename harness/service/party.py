@@ -8,7 +8,7 @@ from typing import Protocol
 
 from harness.engines.tls import Identity
 from harness.service.assignments import assignment_for
-from harness.service.compute import Computer, Setting
+from harness.service.compute import Computer, Setting, collect_seldom
 from harness.service.config import PartyConfig, split_address
 from harness.service.database import Database, StorageError
 from harness.service.log import Condition, log
@@ -145,4 +145,5 @@ def run_party(config: PartyConfig, allow_insecure: bool, trust_peers: bool = Fal
         if store.ledger.pinned and (unfinished := store.ledger.step(store.ledger.fact("done") + 1)):
             assignment_for(store, unfinished)
         store.admit_anew()
+        collect_seldom()
         asyncio.run(_serve(store, resources, trust_peers))

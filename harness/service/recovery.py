@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import msgspec
 
 from harness.service.database import Database, StorageError
-from harness.service.entries import digest_of
+from harness.service.entries import ORDER, digest_of
 from harness.service.store import Store
 from harness.support.errors import CheckFailed, EngineError
 
@@ -89,10 +90,9 @@ def carry_over(sources: Sequence[Database], destination: Database) -> None:
             destination.rows(f"DELETE FROM {table}")
             for rows in _pages(furthest, table):
                 _insert(destination, table, rows)
+        queues = (db.rows("SELECT body, slot, mark, time, since FROM queue WHERE slot != ?", ORDER) for db in sources)
+        union = {row[2]: [None, *row] for queue in queues for row in queue}
+        _insert(destination, "queue", sorted(union.values(), key=itemgetter(-1)))
         for source in sources:
-            queue = source.rows("SELECT body, slot, mark, time, since FROM queue WHERE slot != ?", b"order")
-            destination.each(
-                "INSERT OR IGNORE INTO queue (body, slot, mark, time, since) VALUES (?, ?, ?, ?, ?)", queue
-            )
             results = source.rows("SELECT number, sealed FROM outbox")
             destination.each("INSERT OR IGNORE INTO outbox (number, sealed) VALUES (?, ?)", results)

@@ -4,16 +4,18 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 
+import msgspec
+
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
 from harness.formats.analysis import TIME_BYTES
 from harness.formats.jsonl import Fields, device_field
-from harness.formats.keys import Holder, refuse_insecure
-from harness.formats.records import parse_record
+from harness.formats.keys import Holder, device_scheme, refuse_insecure
+from harness.formats.records import check_lengths, parse_record
 from harness.formats.shares import read_shares
 from harness.service import signed
 from harness.service.config import PartyConfig, Signer, matches
-from harness.service.entries import EXCERPT_BYTES, ORDER, Entry, Kind, Refusal, body_of, digest_of, mark_of
+from harness.service.entries import EXCERPT_BYTES, ORDER, Entry, Kind, Refusal, body_of, digest_of, mark_of, record_of
 from harness.service.keyring import Key, Keyring, read_key_ids
 from harness.service.questions import Question
 from harness.service.signed import Order, Receipt, Signed
@@ -109,6 +111,17 @@ class Terms:
             raise misfits[0] if misfits else ValueError(f"no analysis lists the device {quoted(record.device)}")
         return fitting
 
+    def _read_quickly(self, message: bytes) -> Record | None:
+        """A well-formed record in plain spelling. All else is for `parse_record` to read or to explain."""
+        try:
+            record = record_of(message)
+            if device_scheme(self.keys.holders, record.device, "aead").name == record.scheme:
+                check_lengths(record)
+                return record
+        except (msgspec.DecodeError, ValueError):
+            pass
+        return None
+
     def admit(self, message: bytes) -> Entry | Refusal | Signed:
         """Checks all that is public and does not depend on the time. Admitting an entry's body gives the same entry.
 
@@ -120,18 +133,14 @@ class Terms:
             if len(message) > limits.record_bytes and not is_signed(message):
                 raise ValueError(f"it has {len(message)} bytes, and the limit is {limits.record_bytes}")
             kind = "malformed"
-            try:
-                fields = json.loads(message)
-            except (ValueError, RecursionError):
-                raise ValueError("not JSON") from None
-            if not isinstance(fields, dict):
-                raise ValueError("not a JSON object")
-            if fields.get("format") == signed.FORMAT:
-                kind = "order"
-                return self._admit_signed(fields)
-            if device_field(fields) not in self.keys.holders:
-                kind = "unknown_device"
-            record = parse_record(fields, self.keys.holders)
+            if not (record := self._read_quickly(message)):
+                fields = _object_in(message)
+                if fields.get("format") == signed.FORMAT:
+                    kind = "order"
+                    return self._admit_signed(fields)
+                if device_field(fields) not in self.keys.holders:
+                    kind = "unknown_device"
+                record = parse_record(fields, self.keys.holders)
             kind, record = "misfit", record if self.timed or record.time is None else record._replace(time=None)
             self.questions_for(record)
             time = int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
@@ -196,6 +205,16 @@ class Terms:
             if keys.serials.get(name, -1) >= order.serial:
                 raise ValueError(f"a later order for {quoted(name)} is in force")
         return order
+
+
+def _object_in(message: bytes) -> Fields:
+    try:
+        fields = json.loads(message)
+    except (ValueError, RecursionError):
+        raise ValueError("not JSON") from None
+    if not isinstance(fields, dict):
+        raise ValueError("not a JSON object")
+    return fields
 
 
 def is_signed(message: bytes) -> bool:

@@ -54,7 +54,7 @@ DROP TABLE batches;
 
 ALTER TABLE queue RENAME TO earlier_queue;
 CREATE TABLE queue (
-    id INTEGER PRIMARY KEY, body BLOB NOT NULL, slot BLOB NOT NULL, mark BLOB NOT NULL UNIQUE, time INTEGER, since REAL
+    id INTEGER PRIMARY KEY, body BLOB NOT NULL, slot BLOB NOT NULL, mark BLOB NOT NULL, time INTEGER, since REAL NOT NULL
 );
 INSERT INTO queue SELECT id, body, x'', randomblob(16), NULL, since FROM earlier_queue;
 DROP TABLE earlier_queue;
