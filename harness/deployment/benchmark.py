@@ -65,7 +65,7 @@ class _Clients:
 
     def poll(self) -> bool:
         owner = self._owner.session
-        owner.poll()
+        owner.poll(0.05)
         self.results.update(owner.held)
         self._owner.confirm(owner.held)
         owner.acknowledge(len(owner.held))
@@ -136,6 +136,7 @@ def run_benchmark(
         scheme=scheme,
         devices=[f"meter-{number}" for number in range(devices)],
         batch=BATCHING,
+        mqtt_version="3.1.1",
     )
     with scratch_directory(out) as scratch:  # a real disk, unlike some /tmp
         dealer = provision.create(spec, root := scratch.absolute())

@@ -101,7 +101,9 @@ class Roles:
         self._passwords[user] = self._secret(path, 16, "password", f"{user} {key_id}".strip())
         self._clients.add(path.parent)
         files = {"certificate": "broker.pem", "password_file": path.name}
-        return {"broker": {"address": self._spec.broker, "username": user} | files}
+        return {
+            "broker": {"address": self._spec.broker, "mqtt_version": self._spec.mqtt_version, "username": user} | files
+        }
 
     def _broker(self) -> None:
         if self._spec.broker:

@@ -10,7 +10,17 @@ from harness.formats.analysis import Analysis
 from harness.formats.config import Config, read_yaml, validate
 from harness.formats.keys import OWNER_SCHEME
 from harness.formats.shipped import DEPLOYMENTS, locate
-from harness.service.config import AnalysisName, Batching, Limits, Name, Seconds, Signer, Timeouts, split_address
+from harness.service.config import (
+    AnalysisName,
+    Batching,
+    Limits,
+    MqttVersion,
+    Name,
+    Seconds,
+    Signer,
+    Timeouts,
+    split_address,
+)
 from harness.service.questions import for_a_program
 from harness.support.names import quoted
 from harness.workflows.programs import UserProgram
@@ -46,6 +56,7 @@ class Spec(Config):
     via: list[Reachable] = Field(default_factory=list)  # where the others dial each party, if that is a forwarder
     protocol: str = "embedded"
     broker: Reachable | None = None  # without one, each party has a spool directory
+    mqtt_version: MqttVersion = "5"
     viewer: Reachable = "127.0.0.1:8080"
     scheme: str = DEFAULT_SCHEME
     devices: list[Name] = Field(default_factory=list)

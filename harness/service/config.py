@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -57,11 +57,15 @@ def matches(name: str, patterns: Collection[str]) -> bool:
     return name in patterns or any(f"{name[:length]}*" in patterns for length in range(len(name) + 1))
 
 
+MqttVersion = Annotated[Literal["5", "3.1.1"], BeforeValidator(str)]
+
+
 class Broker(Config):
     address: HostPort
     certificate: Path | None = None  # the broker's own or its authority's; None trusts the system's authorities
     username: str
     password_file: Path
+    mqtt_version: MqttVersion = "5"  # 3.1.1 is quicker, but needs a broker with a long queue
     records_topic: Topic = RECORDS_TOPIC
     results_topic: Topic = RESULTS_TOPIC
     control_topic: Topic = CONTROL_TOPIC  # orders and receipts

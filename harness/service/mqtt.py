@@ -13,17 +13,18 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from harness.service.config import Broker, split_address
+from harness.service.config import Broker, MqttVersion, split_address
 from harness.service.log import Condition, log
 from harness.support.errors import UserError
 
 _KEEPALIVE_SECONDS = 15
 _RETRY_SECONDS = 0.5
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 _PAUSE_SECONDS = 0.002  # after which a broker with a small window is taken to be waiting for acknowledgements
 _WINDOW = 65535  # messages that the broker may send unacknowledged; it drops only what waits beyond them
 _MOST_HELD_BYTES = 64 << 20  # the window does not cover QoS 0
 _FOREVER = 0xFFFFFFFF
+_BURST = _SMALL_WINDOW = 100  # messages
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,18 @@ class Login:
     certificate: Path | None
     username: str
     password: str = field(repr=False)
+    version: MqttVersion = "5"
 
     @staticmethod
     def at(broker: Broker) -> "Login":
-        return Login(broker.address, broker.certificate, broker.username, broker.password_file.read_text().strip())
+        password = broker.password_file.read_text().strip()
+        return Login(broker.address, broker.certificate, broker.username, password, broker.mqtt_version)
 
 
 class Session:
     """Used by one thread, which calls `poll` often. The user name is also the name of the session.
 
-    A lasting session speaks MQTT 5 if the broker does, since only that lets a client widen the broker's window.
+    A lasting session speaks MQTT 5 if it may and the broker does, since only that lets a client widen the broker's window.
     It needs the first of its topics, and does without the others if the broker refuses them.
     """
 
@@ -53,7 +56,8 @@ class Session:
         self.connections = 0
         self._receipts: list[tuple[int, int]] = []
         self._login, self._topics, self._stop = login, topics, stop or threading.Event()
-        self._lasting = self._wide = lasting and bool(topics)
+        self._lasting = lasting and bool(topics)
+        self._wide = self._lasting and login.version == "5"
         self._open = self._resumed = False
         self._held_bytes = 0
         self._client = self._new_client()
@@ -135,9 +139,13 @@ class Session:
             if self._held_bytes >= _MOST_HELD_BYTES:
                 self._stop.wait(remaining)
                 return
-            hurry = (count := len(self.held)) > before and not self._wide
+            hurry = (count := len(self.held)) - before in range(1, _SMALL_WINDOW) and not self._wide
             try:
                 failed = self._client.loop(_PAUSE_SECONDS if hurry else remaining) != MQTTErrorCode.MQTT_ERR_SUCCESS
+                for arrived in range(count + 1, count + _BURST):  # without waiting for the socket each time
+                    if failed or len(self.held) != arrived:
+                        break
+                    failed = self._client.loop_read() != MQTTErrorCode.MQTT_ERR_SUCCESS
             except OSError:
                 failed = True
             if failed:
