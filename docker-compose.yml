@@ -20,7 +20,7 @@ services:
       args: [BASE_IMAGE]
     command: transcipher deploy volumes /configs/deployment/demo.yaml --out /deployment --parties 3 --profiles=${COMPOSE_PROFILES:-}
       --protocol ${TRANSCIPHER_PROTOCOL:-replicated-ring}
-    volumes: ['dealer:/deployment/dealer', 'broker:/deployment/broker', 'devices:/deployment/devices', 'owner:/deployment/owner',
+    volumes: ['enroller:/deployment/enroller', 'broker:/deployment/broker', 'devices:/deployment/devices', 'owner:/deployment/owner',
       'party-0:/deployment/party-0', 'party-1:/deployment/party-1', 'party-2:/deployment/party-2', '${MP_SPDZ_HOME:-mp-spdz}:/opt/mp-spdz']
     networks: [download]
   broker:
@@ -128,6 +128,13 @@ services:
       party-0: {condition: service_healthy}
       party-1: {condition: service_healthy}
       party-2: {condition: service_healthy}
+  enroller:
+    <<: *common
+    profiles: [enroller]
+    working_dir: /deployment/enroller
+    volumes: ['enroller:/deployment/enroller']
+    networks: [mqtt]
+    environment: {XDG_STATE_HOME: /deployment/enroller/state}
   wan-0:
     <<: *common
     profiles: [wan]
@@ -189,7 +196,7 @@ networks:
   browser: {}
   download: {}
 volumes:
-  dealer: {}
+  enroller: {}
   broker: {}
   devices: {}
   owner: {}

@@ -76,9 +76,8 @@ class Roles:
         _write_yaml(self._root / "devices" / "analysis.yaml", self._spec.first_analysis)
         for number, owner in enumerate(self._spec.owners):
             self._owner(number, owner)
-        if (
-            os.access(directory := self._root / "enroller", os.W_OK) or not directory.exists()
-        ):  # as in an older Compose file
+        directory = self._root / "enroller"
+        if os.access(directory, os.W_OK) or not directory.exists():  # an older Compose file has no volume for it
             self._signer(directory, "enroller", "", {"devices": ["*"]}, {})
             _write_yaml(directory / "analysis.yaml", self._spec.first_analysis)
         configs = [self._party(party) for party in range(len(self._parties))]

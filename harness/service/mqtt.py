@@ -44,8 +44,8 @@ class Login:
 class Session:
     """Used by one thread, which calls `poll` often. The user name is also the name of the session.
 
-    A lasting session speaks MQTT 5 if it may and the broker does, since only that lets a client widen the broker's window.
-    It needs the first of its topics, and does without the others if the broker refuses them.
+    A lasting session speaks MQTT 5 if it may and the broker does, since only that lets a client widen the broker's
+    window. It needs the first of its topics, and does without the others if the broker refuses them.
     """
 
     def __init__(
@@ -107,9 +107,8 @@ class Session:
         self._ready()
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
-        if (
-            message.retain and self._resumed and not message.dup
-        ):  # sent for each subscription, and this session has had it
+        # A retained message is sent for each subscription, and a resumed session has had it.
+        if message.retain and self._resumed and not message.dup:
             client.ack(message.mid, message.qos)
             return
         self.held.append(payload := bytes(message.payload))

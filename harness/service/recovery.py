@@ -79,9 +79,8 @@ def carry_over(sources: Sequence[Database], destination: Database) -> None:
 
     def progress(db: Database) -> tuple[int, bool]:
         done = int(db.value("SELECT value FROM facts WHERE name = 'done'") or 0)
-        return (-1 if db.setting("copying") or db.setting("unconfirmed") else done), db.setting("pinned") == str(
-            done + 1
-        )
+        doubtful = db.setting("copying") or db.setting("unconfirmed")
+        return -1 if doubtful else done, db.setting("pinned") == str(done + 1)
 
     furthest = max(sources, key=progress)
     with destination.transaction():

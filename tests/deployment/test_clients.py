@@ -8,10 +8,10 @@ import urllib.request
 
 import pytest
 
-from harness.deployment.local import Local, find_mosquitto
-from harness.deployment.viewer import Inbox
+from harness.deployment.inbox import Inbox
+from harness.deployment.local import Local
 from harness.service.web import fetch
-from harness.support.errors import UserError
+from tests.service.site import need_mosquitto
 from tests.service.support import ANALYSIS, deploy
 from tests.support import parse_lines, transcipher
 
@@ -20,10 +20,7 @@ pytestmark = pytest.mark.system
 
 @pytest.fixture(autouse=True)
 def mosquitto():
-    try:
-        find_mosquitto()
-    except UserError as error:
-        pytest.skip(str(error))
+    need_mosquitto()
 
 
 def test_from_a_csv_file_through_the_firmware_to_the_owner(tmp_path):

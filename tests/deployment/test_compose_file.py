@@ -44,9 +44,11 @@ def test_what_cannot_run_is_refused(arguments):
 
 
 def test_a_profile_changes_the_routes_and_keeps_the_keys(tmp_path):
-    first = containers.fill_volumes(DEMO, tmp_path, 3, "wan", "semi")
+    containers.fill_volumes(DEMO, tmp_path, 3, "wan", "semi")
+    kept = {path: path.read_bytes() for path in [*tmp_path.glob("*/*.jsonl"), *tmp_path.glob("*/*.key")]}
     assert load_anchored(tmp_path / "party-0" / "party.yaml", PartyConfig).parties[1].engine == "wan-1:7001"
-    assert containers.fill_volumes(DEMO, tmp_path, 3, "", "semi").keys == first.keys
+    containers.fill_volumes(DEMO, tmp_path, 3, "", "semi")
+    assert kept == {path: path.read_bytes() for path in kept} and not (tmp_path / "dealer").exists()
     assert load_anchored(tmp_path / "party-0" / "party.yaml", PartyConfig).parties[1].engine == "party-1:7001"
 
 
@@ -63,5 +65,5 @@ def test_a_release_is_moved_into_an_empty_volume_once(tmp_path, monkeypatch):
     monkeypatch.setattr(containers.release, "check_platform", lambda: None)
     monkeypatch.setattr(containers.release, "install", unpack)
     for _ in range(2):
-        assert containers.fill_volumes(DEMO, tmp_path / "site", 3, "wan,mp-spdz", "semi").spec.protocol == "semi"
+        assert containers.fill_volumes(DEMO, tmp_path / "site", 3, "wan,mp-spdz", "semi").protocol == "semi"
     assert (len(downloads), sorted(path.name for path in volume.iterdir())) == (1, ["bin", "compile.py"])

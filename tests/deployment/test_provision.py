@@ -8,18 +8,19 @@ from pathlib import Path
 import pytest
 import yaml
 
+import transcipher as tc
 from harness.deployment import provision
 from harness.deployment.dealer import Dealer
+from harness.deployment.roles import DATABASE
 from harness.deployment.spec import Spec, load_spec
 from harness.formats.keys import read_keys
 from harness.formats.shares import read_shares
-from harness.service.config import Limits, PartyConfig, load_anchored
-from harness.service.entries import Batch
-from harness.service.store import Store
+from harness.service.config import PartyConfig, load_anchored
+from harness.service.database import Database
 from harness.service.terms import Terms
 from harness.support.errors import UserError
-from tests.service.support import ANALYSIS, DEVICES, deploy, description
-from tests.support import transcipher
+from tests.service.support import ANALYSIS, DEVICES, deploy, description, encrypt
+from tests.support import parse_lines, transcipher
 
 CONFIGS = Path(__file__).parents[2] / "configs" / "deployment"
 
@@ -100,14 +101,34 @@ def test_resharing_gives_the_same_keys_to_other_parties(tmp_path):
     assert Dealer.load(tmp_path / "new").ledger != dealer.ledger
 
 
-def test_terms_do_not_change_under_an_unfinished_batch(tmp_path):
+def test_terms_do_not_change_under_an_unfinished_step(tmp_path):
     deploy(tmp_path)
-    with closing(Store(tmp_path / "party-2" / provision.DATABASE, "any", Limits())) as store:
-        store.pin(Batch(1, b"", []))
-    with pytest.raises(UserError, match="has begun batch 1"):
+    with closing(Database.own(tmp_path / "party-2" / DATABASE, "any")) as db:
+        db.rows("INSERT INTO steps VALUES (1, x'', x'')")
+    with pytest.raises(UserError, match="has begun step 1"):
         provision.rotate(tmp_path, ["kitchen"])
-    with pytest.raises(UserError, match="has begun batch 1"):
+    with pytest.raises(UserError, match="has begun step 1"):
         provision.update(Spec.model_validate(description(analysis=ANALYSIS | {"min_group_size": 2})), tmp_path)
+
+
+def test_results_stay_readable_and_old_keys_usable_after_rotations(tmp_path):
+    dealer, sealed = deploy(root := tmp_path / "site"), []
+    (analysis := tmp_path / "analysis.yaml").write_text(json.dumps(ANALYSIS))
+    for watts in range(3):
+        records = encrypt(dealer, [("kitchen", 0, watts)])[0].decode()
+        with tc.Parties(tc.Keys.load(root / "dealer" / "keys.jsonl").share(3)) as parties:
+            (path := tmp_path / "records.jsonl").write_text(records)
+            parties.analyze(tc.read_records(path), tc.Analysis.load(analysis), owner="owner").save(
+                tmp_path / f"{watts}.sealed"
+            )
+        sealed.append(tmp_path / f"{watts}.sealed")
+        dealer = provision.rotate(root, ["owner", "kitchen"])
+    for keys in (root / "owner" / "keys.jsonl", root / "dealer" / "retired.jsonl"):
+        assert [got["sum(watts)"] for got in parse_lines(transcipher("open", *sealed, "--keys", keys).stdout)] == [
+            0,
+            1,
+            2,
+        ]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """How runs and batches of triples are sized. But for the last test, this is arithmetic that needs no MP-SPDZ."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -10,8 +11,6 @@ from harness.engines.mpspdz.log import preprocessing
 from harness.engines.mpspdz.triples import batches_for
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
-from harness.formats.shares import deal
-from harness.service.sizing import most_offered
 from harness.support.errors import UserError
 from harness.workflows.analysis import check_fit
 from harness.workflows.computation import Computation
@@ -71,9 +70,8 @@ def test_records_that_fit_the_size_of_a_run_but_not_the_memory_are_divided_in_or
     assert [line.record for chunk in chunks for line in chunk.lines] == records
 
 
-def test_an_analysis_beyond_the_memory_is_refused_and_the_service_stays_below_it():
+def test_an_analysis_beyond_the_memory_is_refused_with_a_size_that_fits():
     analysis, keys, cluster = analysis_of({"x": "u8"}, ["sum(x)"]), make_keys({"a": GCM}), without_parties(MASCOT)
-    most = most_offered(engine_for(MASCOT), deal(keys, 2)[0].sharing, "owner", analysis, 4, 2000)
 
     def check(count):
         records = encrypt(rows_of([1] * count), analysis, keys)
@@ -81,9 +79,9 @@ def test_an_analysis_beyond_the_memory_is_refused_and_the_service_stays_below_it
             cluster, Computation(records, order_of(analysis, keys.holders["owner"]), MASCOT.target()).program, count
         )
 
-    check(2 * most)
-    with pytest.raises(UserError, match=r"one run of mascot takes about [\d,]+ records"):
-        check(3 * most)
+    with pytest.raises(UserError, match=r"one run of mascot takes about [\d,]+ records") as refusal:
+        check(4000)
+    check(int(re.search(r"about ([\d,]+)", str(refusal.value))[1].replace(",", "")) * 9 // 10)
 
 
 @pytest.mark.mpspdz("mascot")

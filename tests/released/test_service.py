@@ -6,10 +6,10 @@ import urllib.request
 
 import pytest
 
-from harness.deployment.local import Local, find_mosquitto, free_ports
+from harness.deployment.local import Local, free_ports
 from harness.service.web import fetch
-from harness.support.errors import UserError
 from tests.released.support import FILES, stored, unpacked
+from tests.service.site import need_mosquitto
 from tests.service.support import edit, settle, spool
 from tests.support import COMMAND, parse_lines, transcipher
 
@@ -113,10 +113,7 @@ def test_the_dealer_adds_a_device_and_keeps_keys_logins_and_topics(tmp_path):
 @pytest.mark.system
 def test_a_reading_reaches_the_owner_through_the_released_topics(site, ports):
     """The broker's stored rights allow transcipher/records and transcipher/results, and no other topic."""
-    try:
-        find_mosquitto()
-    except UserError as error:
-        pytest.skip(str(error))
+    need_mosquitto()
     address = f"127.0.0.1:{ports[-1]}"
     with Local(site) as local:
         local.start("broker")

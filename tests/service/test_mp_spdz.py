@@ -7,6 +7,7 @@ import pytest
 
 from harness.deployment.local import Local
 from tests.service.support import Ledger, deploy, edit, settle, spool, spooled_results, wire
+from tests.support import transcipher
 
 
 def expect_aborts(local, reason):
@@ -41,10 +42,7 @@ def test_an_altered_key_share_publishes_nothing(tmp_path):
         spool(tmp_path, "party-0", ledger.more(1))
         local.start_all()
         expect_aborts(local, "key")
-        local.wait(
-            "a refusal to retry",
-            lambda: "share the keys again" in str([local.page(p, "/health") for p in local.parties]),
-        )
+        local.wait("a halt", lambda: "halted, because" in str([local.page(p, "/health") for p in local.parties]))
 
 
 @pytest.mark.mpspdz("mascot")
@@ -69,6 +67,9 @@ def test_altered_traffic_publishes_nothing_and_loses_nothing(tmp_path):
         expect_aborts(local, "a check failed")
         for cable in cables:
             cable.alter = lambda offset, data: data
+        assert any(local.page(party)["halted"] for party in local.parties)
+        for party in local.parties:
+            transcipher("party", "--config", tmp_path / party / "party.yaml", "--resume")
         local.wait("the result", lambda: spooled_results(tmp_path), seconds=600)
         settle(local, 1)
         ledger.check(spooled_results(tmp_path))

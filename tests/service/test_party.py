@@ -49,6 +49,20 @@ def test_a_forgery_does_not_use_up_a_nonce(running):
     finish(local, ledger)
 
 
+def test_a_file_is_read_when_its_writer_has_finished_and_one_of_another_name_is_reported(running):
+    local, ledger = running
+    first, second = ledger.more(2)
+    directory = local.root / "party-0" / "spool" / "records"
+    (directory / "readings.json").write_bytes(ledger.more(1)[0])
+    with (directory / "slow.jsonl").open("wb", buffering=0) as file:
+        file.write(first + b"\n" + second[:20])
+        local.wait("the report", lambda: "'readings.json' is ignored" in str(local.page("party-0", "/health")))
+        file.write(second[20:])
+    (directory / "readings.json").rename(directory / "readings.JSONL")
+    finish(local, ledger)
+    assert local.page("party-0")["set_aside_malformed"] == 0
+
+
 def test_bad_input_is_set_aside_with_a_reason(running):
     local, ledger = running
     (good,) = ledger.more(1)

@@ -140,11 +140,7 @@ class Schedule:
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_counts_twice_or_vanishes_and_work_resumes(tmp_path, kind, monkeypatch):
     monkeypatch.setattr("sys.stderr.write", lambda text: None)
-    batch = (
-        {"records": 1, "wait": WAIT, "patience": PATIENCE}
-        if kind == "devices"
-        else {"records": 2, "wait": WAIT, "patience": PATIENCE}
-    )
+    batch = {"records": 1 if kind == "devices" else 2, "wait": WAIT, "patience": PATIENCE}
     deploy(tmp_path, analysis=ANALYSIS | KINDS[kind], devices=list("abc"), batch=batch, limits={"queue": 6})
     config, keys = load_anchored(tmp_path / "enroller" / "enrol.yaml", enrolment.EnrolConfig), KeyFile()
     keys.generate(Holder("d", DEFAULT_SCHEME))

@@ -1,0 +1,70 @@
+"""What owners get from real circuits, when groups span many runs, keys change, and analyses are several."""
+
+import time
+
+import pytest
+
+from harness.deployment import enrolment
+from harness.deployment.local import Local
+from harness.formats.keys import Holder, KeyFile, read_keys
+from harness.formats.sealed import header_of, unseal
+from harness.service.config import load_anchored
+from harness.service.terms import Terms
+from harness.support.errors import UserError
+from tests.service.support import ANALYSIS, deploy, encrypt, settle, spool, spooled_results
+
+METERS = ANALYSIS | {"group_by": {"window": "1mo"}, "outputs": ["count", "increase(watts)"], "min_devices": 3}
+CAPPED = ANALYSIS | {"group_by": {"window": "1mo"}, "max_per_device": 4, "outputs": ["sum(watts)", "max(watts)"]}
+PROGRAM = """
+from mpc_programs.mpspdz.batch import decrypted
+batch = decrypted()
+batch.seal("total", batch.sint("watts").sum())
+"""
+
+
+def owners_results(root, directory):
+    keys = read_keys(root / directory / "keys.jsonl", superseding=True)
+    own = {sealed for sealed in spooled_results(root) if header_of(sealed).owner in keys.keys}
+    return [unseal(sealed, keys) for sealed in sorted(own, key=lambda sealed: header_of(sealed).number)]
+
+
+def test_a_window_of_many_runs_is_exact_for_each_owner_though_a_key_changes_within_it(tmp_path):
+    others = {"capped": {"analysis": CAPPED, "owner": "grid", "devices": ["a", "b"]}}
+    dealer = deploy(tmp_path, analysis=METERS, analyses=others, devices=list("abc"), batch={"wait": 1, "records": 3})
+    month = int(time.time()) - 70 * 86400
+    month -= (time.gmtime(month).tm_mday - 1) * 86400
+
+    def lines(steps):
+        return encrypt(dealer, [(name, n % 4, 100 * n + k, month + n) for n in steps for k, name in enumerate("abc")])
+
+    before = lines(range(4))
+    (renewed := KeyFile()).generate(Holder("a", dealer.spec.scheme))
+    order = enrolment.enrolling(load_anchored(tmp_path / "enroller" / "enrol.yaml", enrolment.EnrolConfig), renewed)
+    dealer.keys.keys["a"] = renewed.keys["a"]
+    after = lines([4, 5])[::3]  # the nonces of the old key, which the new one has not used
+    with Local(tmp_path) as local:
+        spool(tmp_path, "party-1", before + order + after)
+        local.start_all()
+        settle(local, 14 + 10)
+        assert any(event["task"] == "Fold" for event in local.events("party-0", "step_committed"))
+    (first,), (second,) = owners_results(tmp_path, "owner"), owners_results(tmp_path, "owner-grid")
+    assert list(first.groups.values()) == [{"count": 14, "increase(watts)": 500 + 300 + 300}]
+    assert list(second.groups.values()) == [{"sum(watts)": 600 + 604, "max(watts)": 301}]
+
+
+@pytest.mark.mpspdz("replicated-ring")
+def test_a_pinned_program_computes_each_group(tmp_path):
+    analysis = ANALYSIS | {"group_by": "device", "min_group_size": 2}
+    own = {"own": {"analysis": analysis, "owner": "owner", "program": PROGRAM}}
+    dealer = deploy(tmp_path, analysis=None, analyses=own, devices=list("ab"), protocol="replicated-ring")
+    with Local(tmp_path) as local:
+        spool(tmp_path, "party-0", encrypt(dealer, [("a", 0, 1), ("a", 1, 20), ("b", 0, 300), ("b", 1, 4000)]))
+        local.start_all()
+        settle(local, 4)
+    got = [pair for result in owners_results(tmp_path, "owner") for pair in result.groups.items()]
+    assert got == [("a", {"total": 21}), ("b", {"total": 4300})]
+
+    with (tmp_path / "party-0" / "analyses" / "own.mpc").open("a") as program:
+        program.write("print_ln('%s', batch.sint('watts').reveal())")
+    with pytest.raises(UserError, match="not the one allowed"):
+        Terms(local.config("party-0"))
