@@ -72,7 +72,7 @@ def check_lengths(record: Record) -> None:
     check_mpc_size(scheme, len(record.ad) + len(record.payload))
 
 
-def _time(written: object) -> int | None:
+def unix_time(written: object) -> int | None:
     """Unix seconds or milliseconds, or RFC 3339. Anything else is None, which only `time: received` minds."""
     try:
         value: Any = msgspec.convert(written, float if isinstance(written, int | float) else _Zoned, strict=False)
@@ -90,7 +90,7 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
     if line.scheme != scheme.name:
         raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(line.scheme)}")
     nonce, ad, payload, tag = map(bytes, (line.nonce, line.ad, line.payload, line.tag))
-    time = None if line.time is None else _time(line.time)
+    time = None if line.time is None else unix_time(line.time)
     check_lengths(record := Record(device, scheme.name, nonce, ad, payload, tag, time))
     return record
 
@@ -149,7 +149,7 @@ class _RecordReader:
         data = [_hex_column(rows, *field) for field in [("nonce", ""), ("ad", ""), (self._payload,), ("tag",)]]
         batch, times = Batch(devices, schemes, *data), list(map(dict.get, rows, repeat("time")))
         if times.count(None) < len(times):
-            batch = batch.received_at(list(map(_time, times)))
+            batch = batch.received_at(list(map(unix_time, times)))
         return Lines(np.ones(len(rows), np.bool_), np.array(numbers, np.int64), batch, [])
 
     def read(self, entries: Sequence[Entry]) -> list[Lines]:
