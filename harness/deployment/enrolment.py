@@ -60,13 +60,11 @@ def _signed(config: EnrolConfig, orders: Iterable[Order]) -> list[bytes]:
     return [Signed.by(key, config.ledger, order).dumps() for order in orders]
 
 
-def enrolling(config: EnrolConfig, keys: KeyFile) -> list[bytes]:
+def enrolling(config: EnrolConfig, keys: KeyFile, *, replace: bool = False) -> list[bytes]:
     """Whole keys go no further than this process, except that an owner's key file gets the owner's."""
     certificates = [path.read_bytes() for path in config.certificates]
     try:
-        orders = _signed(
-            config, (Order.enrolling(keys, lot, config.ledger, certificates) for lot in _in_lots(keys.keys))
-        )
+        orders = [Order.enrolling(keys, lot, config.ledger, certificates, replace) for lot in _in_lots(keys.keys)]
     except ValueError as error:
         raise UserError(f"cannot encrypt to a party's certificate: {error}") from None
     if config.keys and (owners := [holder for holder in keys.holders.values() if holder.role == "owner"]):
@@ -74,7 +72,7 @@ def enrolling(config: EnrolConfig, keys: KeyFile) -> list[bytes]:
         for holder in owners:
             kept.supersede(holder, keys.keys[holder.device])
         write_secret(config.keys, kept.dumps())
-    return orders
+    return _signed(config, orders)
 
 
 def revoking(config: EnrolConfig, names: Sequence[str]) -> list[bytes]:
@@ -110,7 +108,7 @@ def deliver(broker: Broker, orders: Sequence[bytes], parties: int, timeout: floa
                 failure = f"no answer from party {min(silent)} in {timeout:g} s; the order may still take effect"
                 _poll(session, deadline, failure)
                 for message in session.held:
-                    with suppress(msgspec.DecodeError):
+                    with suppress(msgspec.DecodeError, RecursionError):
                         if (answer := msgspec.json.decode(message, type=Answer)).order == order_id(order):
                             if answer.refusal:
                                 raise UserError(f"the order was refused: {ascii(answer.refusal)[1:-1]}")
@@ -123,10 +121,8 @@ def send_records(broker: Broker, path: Path, timeout: float) -> int:
     count, lines = 0, read_strictly(path, lambda fields: json.dumps(fields).encode())
     with closing(_connected(broker, [], timeout)) as session:
         for lot in by_size(lines, lambda _: 1, _IN_FLIGHT):
-            receipts, deadline = (
-                [session.publish(broker.records_topic, line) for line in lot],
-                time.monotonic() + timeout,
-            )
+            receipts = [session.publish(broker.records_topic, line) for line in lot]
+            deadline = time.monotonic() + timeout
             while not all(arrived() for arrived in receipts):
                 _poll(session, deadline, f"the broker has not taken record {count + 1} and the following")
             count += len(lot)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.deployment.dealer import Dealer
-from harness.deployment.roles import DATABASE, Roles
+from harness.deployment.roles import DATABASE, Roles, owner_directory
 from harness.deployment.spec import Spec
 from harness.engines.protocols import protocol_named
 from harness.formats.jsonl import device_name
@@ -96,9 +96,13 @@ def _update_without_dealer(spec: Spec, root: Path) -> None:
     for name in spec.devices:
         if name not in holders:
             raise UserError(f"no dealer is here to make a key for {quoted(name)}; leave it out, and use `deploy enrol`")
-    for party in range(len(config.parties)):
-        if not (key := root / f"party-{party}" / "party.key").exists():
-            raise UserError(f"{key} is missing; without every party's directory, edit each party.yaml instead")
+    directories = [f"party-{party}" for party in range(len(config.parties))]
+    if config.signers:  # or a role that has moved to its own host would get new secrets, and lose its rights to them
+        owners = {allowed.owner for allowed in config.allowed.values()}
+        directories += ["enroller", *(owner_directory(spec, owner) for owner in spec.owners if owner in owners)]
+    for directory in directories:
+        if not (root / directory).is_dir():
+            raise UserError(f"{root / directory} is missing; without every role's directory, edit each party.yaml")
     _check(spec, holders)
     Roles(root, spec, config.ledger, None).write()
 

@@ -1,15 +1,19 @@
 """What the computing process is given for a step: the step, and this party's shares of the keys that it needs."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from harness.service import first_format
-from harness.service.entries import KEY_TAG_BYTES
+from harness.service.entries import KEY_TAG_BYTES, Entry, body_of
 from harness.service.keyring import Key
 from harness.service.planning import work_terms
 from harness.service.questions import Question
 from harness.service.steps import Check, Enrol, FirstFormat, Refile, Step, Work
 from harness.service.store import Store
+from harness.service.terms import Terms
 from harness.support.errors import UserError
+from mpc_programs.pipeline.records import Record
+from mpc_programs.schemes import SCHEMES
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,21 @@ class Assignment:
     question: Question | None
     owner: Key | None
     keys: dict[bytes, tuple[str, bytes]] = field(repr=False)  # by tag, the name in the circuit and the share
+
+
+def trial_of(terms: Terms, number: int, keys: Sequence[Key]) -> Assignment:
+    """A run that is in no ledger, and only checks these keys' shares: it judges an empty record under each."""
+    entries = []
+    for key in keys:
+        scheme = SCHEMES[key.holder.scheme]
+        record = Record(key.holder.device, scheme.name, bytes(scheme.nonce_bytes), b"", b"", bytes(scheme.tag_bytes))
+        entries.append(Entry(body_of(record), key.tag, b""))
+    step = Step.of(terms.config.ledger, number, b"trial", Check(b"", entries, 0, 0))
+    return Assignment((step.number, step.digest, step.content), None, None, _for_circuits(keys))
+
+
+def _for_circuits(keys: Iterable[Key]) -> dict[bytes, tuple[str, bytes]]:
+    return {key.tag: (key.name, key.share) for key in keys}
 
 
 def assignment_for(store: Store, step: Step) -> Assignment | None:
@@ -42,10 +61,5 @@ def assignment_for(store: Store, step: Step) -> Assignment | None:
             f"step {step.number} was begun under another analysis, owner, limit or key; "
             "put those back until every party has finished it"
         )
-    keys = {tag: terms.keys.by_tag[tag] for tag in tags} | ({owner.tag: owner} if owner else {})
-    return Assignment(
-        (step.number, step.digest, step.content),
-        question,
-        owner,
-        {tag: (key.name, key.share) for tag, key in keys.items()},
-    )
+    keys = [terms.keys.by_tag[tag] for tag in tags] + ([owner] if owner else [])
+    return Assignment((step.number, step.digest, step.content), question, owner, _for_circuits(keys))

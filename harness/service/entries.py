@@ -12,7 +12,7 @@ Kind: TypeAlias = Literal[
 ]
 
 KEY_TAG_BYTES = 12  # at the start of a slot
-EXCERPT_BYTES = 4096
+EXCERPT_BYTES, REASON_CHARACTERS = 4096, 500
 UNREAD, ORDER = b"", b"order"  # the slots of entries that are not yet looked at, and of orders
 
 
@@ -37,6 +37,15 @@ def digest_of(*parts: bytes) -> bytes:
 
 def mark_of(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
+
+
+def as_it_is(message: bytes, slot: bytes) -> Entry:
+    """An order, or a message that is not yet read. Neither can have the mark of the other, or of a record."""
+    return Entry(message, slot, mark_of(b"(%s)%s" % (slot, message)))
+
+
+def order_mark(body: bytes) -> bytes:
+    return as_it_is(body, ORDER).mark
 
 
 class _Body(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):

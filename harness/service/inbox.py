@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from harness.service.config import matches
 from harness.service.database import Database
-from harness.service.entries import EXCERPT_BYTES, ORDER, UNREAD, Entry, Refusal, mark_of
+from harness.service.entries import EXCERPT_BYTES, ORDER, UNREAD, Entry, Refusal, as_it_is
 from harness.service.outbox import Outbox
 from harness.service.signed import Answer, Receipt, Signed, order_id
 from harness.service.terms import Terms, is_signed
 
 MARK_BYTES = 8  # of a used record's mark; a false match only hides a reused nonce
 
+_ROOM_FOR_ORDERS = 100  # beyond a full queue, since an order may be what lets the queue move again
 _NEXT_ORDER = "SELECT min(id) FROM queue WHERE slot = CAST('order' AS BLOB)"
 
 
@@ -61,11 +62,11 @@ class Inbox:
                 if isinstance(message, Refusal):
                     outcome: Entry | Refusal | Signed = message
                 elif waiting and len(message) <= limits.record_bytes and not is_signed(message):
-                    outcome = Entry(message, UNREAD, mark_of(message))
+                    outcome = as_it_is(message, UNREAD)
                 else:
                     outcome = self._terms.admit(message)
                 if isinstance(outcome, Entry):
-                    if len(entries) >= room:
+                    if len(entries) >= room + _ROOM_FOR_ORDERS * (outcome.slot == ORDER):
                         break
                     entries.append(outcome)
                     waiting |= outcome.slot == ORDER

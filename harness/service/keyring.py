@@ -8,7 +8,7 @@ from harness.formats.jsonl import device_field, read_strictly, text_field
 from harness.formats.keys import Holder, Role
 from harness.formats.shares import ShareFile
 from harness.service.entries import KEY_TAG_BYTES, digest_of
-from harness.service.signed import Order, Signed
+from harness.service.signed import Enrolled, Order, Signed
 from harness.support.errors import UserError
 
 
@@ -57,6 +57,11 @@ class Keyring:
         self.present[name] = self.by_tag[key.tag] = key
         self.holders[name], self.roles[name] = key.holder, key.holder.role
 
+    def enrolled(self, key: Enrolled, share: bytes) -> Key:
+        """A key that is known keeps its share, so no order can spoil the records that wait under it."""
+        holder = Holder(key.device, key.scheme, key.role)
+        return self.by_tag.get(tag := _tag(holder, key.id)) or Key(holder, key.key_name, tag, share)
+
     def shares_in(self, order: Order) -> list[bytes] | None:
         return order.shares_of(*self._reader) if order.enrol else []
 
@@ -69,8 +74,7 @@ class Keyring:
             if (shares := self.shares_in(order)) is None:
                 raise UserError("keys were enrolled for another `private_key` than this party has; put that one back")
             for key, share in zip(order.enrol, shares, strict=True):
-                holder = Holder(key.device, key.scheme, key.role)
-                self._add(Key(holder, key.key_name, _tag(holder, key.id), share))
+                self._add(self.enrolled(key, share))
         for name in order.names if inherited else order.revoke:
             self.present.pop(name, None)
             self.holders.pop(name, None)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from harness.formats.records import WRONG_TAG
 from harness.service import first_format
 from harness.service.database import Database
-from harness.service.entries import KEY_TAG_BYTES, Refusal, mark_of, record_of
+from harness.service.entries import KEY_TAG_BYTES, Refusal, order_mark, record_of
 from harness.service.groups import Arrival, Groups
 from harness.service.inbox import MARK_BYTES, Inbox
 from harness.service.log import log
@@ -41,7 +41,7 @@ class Ledger:
         return Step.stored(*rows[0]) if rows else None
 
     def has_order(self, body: bytes) -> bool:
-        return bool(self._db.value("SELECT 1 FROM orders WHERE mark = ?", mark_of(body)))
+        return bool(self._db.value("SELECT 1 FROM orders WHERE mark = ?", order_mark(body)))
 
     def propose(self, step: Step) -> None:
         """Before this party says that it agrees. A peer may then commit the step, and this party must follow."""
@@ -70,7 +70,6 @@ class Ledger:
                 return False
             self._set_fact("done", step.number)
             self._db.rows("DELETE FROM steps WHERE number < ?", step.number - 1)
-            self._db.set("resumed", "")
             if outcome is None:
                 assert isinstance(step.task, Work)
                 self._give_up(step.task)
@@ -85,10 +84,11 @@ class Ledger:
         match task := step.task:
             case Check():
                 self._check(task, outcome.valid)
+                self._db.set("resumed", "")
             case Enrol():
-                self._db.rows("INSERT INTO orders (mark, body) VALUES (?, ?)", mark_of(task.order), task.order)
+                self._db.rows("INSERT INTO orders (mark, body) VALUES (?, ?)", order_mark(task.order), task.order)
                 self._terms.keys.apply(task.order)
-                self._inbox.remove([mark_of(task.order)])
+                self._inbox.remove([order_mark(task.order)])
                 self._inbox.readmit()
             case Refile():
                 self._db.count("tallies", given_up=self._groups.refile(self._terms, task.now))

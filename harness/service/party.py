@@ -14,6 +14,7 @@ from harness.service.database import Database, StorageError
 from harness.service.log import Condition, log
 from harness.service.metrics import metrics_page
 from harness.service.peers import GRACE_SECONDS, Mesh
+from harness.service.recovery import forget_unconfirmed
 from harness.service.rounds import Rounds
 from harness.service.spool import SpoolLink
 from harness.service.store import Store, identity_of
@@ -141,6 +142,7 @@ def run_party(config: PartyConfig, allow_insecure: bool, trust_peers: bool = Fal
     terms = Terms(config, allow_insecure)
     with ExitStack() as resources:
         db = resources.enter_context(closing(Database.own(config.database, identity_of(config.ledger, terms.party))))
+        forget_unconfirmed(db)
         store = Store(db, terms)
         if store.ledger.pinned and (unfinished := store.ledger.step(store.ledger.fact("done") + 1)):
             assignment_for(store, unfinished)

@@ -1,6 +1,7 @@
 """Which step comes next. It follows from the ledger and from what the parties have told each other, and so all find
 the same."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from harness.formats.analysis import time_of
@@ -104,23 +105,43 @@ def _untimely(terms: Terms, entry: Entry, earliest: float, latest: float) -> Ref
     return None
 
 
+def _versions(terms: Terms, offers: Sequence[Sequence[bytes]], own: Sequence[Entry]) -> list[list[Entry]]:
+    """Of each record, one from each party that offers it. They can differ only in their time of reception."""
+    known: dict[bytes, object] = {entry.body: entry for entry in own}
+    versions = defaultdict(list)
+    for offer in offers:
+        known |= {body: terms.admit(body) for body in offer if body not in known}
+        entries = {entry.mark: entry for body in offer if isinstance(entry := known[body], Entry)}
+        for mark, entry in entries.items():
+            if entry.slot != ORDER:
+                versions[entry.slot, mark].append(entry)
+    return [versions[place] for place in sorted(versions)]
+
+
+def _middle(versions: list[Entry]) -> Entry:
+    """Of two it is the later, since a time cannot lie far ahead."""
+    return sorted(versions, key=lambda entry: (record_of(entry.body).time or 0, entry.body))[len(versions) // 2]
+
+
 def check(store: Store, offers: Sequence[Sequence[bytes]], own: Sequence[Entry], now: float, seen: float) -> Check:
-    """Of all that was offered. What is left out leaves this party's queue, so that the queue always moves."""
-    terms, known = store.terms, {entry.body: entry for entry in own}
-    by_mark: dict[bytes, Entry] = {}
-    for body in sorted({body for offer in offers for body in offer}):
-        if isinstance(entry := known.get(body) or terms.admit(body), Entry) and entry.slot != ORDER:
-            by_mark.setdefault(entry.mark, entry)
+    """Of all that was offered. What is left out of its own offer leaves this party's queue, so that it always moves."""
+    terms, entries, mine = store.terms, [], {entry.body for entry in own}
     horizon = earliest = store.ledger.fact("horizon")
     if span := terms.config.expire_after:
         earliest = max(horizon, int(seen - span))
         horizon = earliest if earliest >= horizon + span / _SWEEPS else horizon
-    entries, candidates = [], sorted(by_mark.values(), key=lambda entry: (entry.slot, entry.mark))
+    records, latest = _versions(terms, offers, own), now + terms.config.limits.ahead
     with store.db.transaction():
-        for entry, is_copy in zip(candidates, copies(store.db, candidates), strict=True):
-            refusal = None if is_copy else _untimely(terms, entry, earliest, now + terms.config.limits.ahead)
-            if is_copy or refusal:
-                store.inbox.discard(entry.mark, refusal)
-            else:
-                entries.append(entry)
+        for versions, is_copy in zip(records, copies(store.db, [each[0] for each in records]), strict=True):
+            if is_copy:
+                store.inbox.discard(versions[0].mark, None)
+                continue
+            timely = []
+            for entry in versions if terms.timed else versions[:1]:
+                if not (refusal := _untimely(terms, entry, earliest, latest)):
+                    timely.append(entry)
+                elif entry.body in mine:
+                    store.inbox.discard(entry.mark, refusal)
+            if timely:
+                entries.append(_middle(timely) if len(timely) > 1 else timely[0])
     return Check(terms.digest, entries, now, horizon)

@@ -11,7 +11,7 @@ from harness.support.errors import EngineError
 from harness.support.names import quoted
 
 _Seconds: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
-_LONGEST_LINGER = 5.0
+_LONGEST_LINGER, _MOST_SKEW = 5.0, 300.0
 
 
 def linger(store: Store) -> float:
@@ -19,7 +19,7 @@ def linger(store: Store) -> float:
     return min(store.terms.config.batch.wait / 2, _LONGEST_LINGER)
 
 
-class Position(msgspec.Struct):
+class Position(msgspec.Struct, forbid_unknown_fields=True):
     settings: dict[str, str]
     done: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]  # the number of its last committed step,
     head: bytes  # the digest of that,
@@ -74,6 +74,8 @@ class Positions:
         each = self.each
         self.number = min(position.done for position in each) + 1  # of the first step that some party has not committed
         self.now = sorted(position.clock for position in each)[len(each) // 2]
+        if abs(self.now - own.clock) > _MOST_SKEW:
+            raise EngineError(f"the peers' clocks differ from this party's by {self.now - own.clock:+.0f} s")
         self.timing = Timing(min(p.seen for p in each), max(p.wait for p in each), max(p.patience for p in each))
         furthest = max(each, key=lambda position: (position.done, position.pinned))
         self.repeat = furthest.pinned or furthest.done >= self.number

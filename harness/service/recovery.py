@@ -1,6 +1,5 @@
 """Copying a ledger: from a peer to a party that has lost it, and from one deployment to its successor."""
 
-import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -40,29 +39,40 @@ def _insert(db: Database, table: str, rows: Sequence[Sequence[object]]) -> None:
         db.each(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
 
 
+def forget_unconfirmed(db: Database) -> None:
+    """At the start, so that no false copy can keep a party from starting."""
+    if db.setting("unconfirmed"):
+        _clear(db)
+
+
+def _clear(db: Database) -> None:
+    with db.transaction():
+        for table in _COPIED:
+            db.rows(f"DELETE FROM {table}")
+        for name, value in {"copying": "yes", "pinned": "", "unconfirmed": "yes"}.items():
+            db.set(name, value)
+
+
 async def hand_over(store: Store, exchange: Exchange, donor: int, *, receiving: bool) -> None:
     """All parties take part. What the receiver gets counts as unconfirmed until `compare` has passed."""
     db, giving = store.db, store.terms.party == donor
     if receiving:
-        db.set("copying", "yes")
-    for table in _COPIED:
-        pages = _pages(db, table)
-        if receiving:
-            db.rows(f"DELETE FROM {table}")
-        try:
+        _clear(db)
+    try:
+        for table in _COPIED:
+            pages = _pages(db, table)
             while rows := _decode((await exchange(msgspec.msgpack.encode(next(pages) if giving else [])))[donor]):
                 if receiving:
                     _insert(db, table, rows)
-        except (msgspec.DecodeError, OverflowError, RecursionError, StorageError) as error:
-            if isinstance(error, StorageError) and isinstance(error.__cause__, sqlite3.OperationalError):
-                raise
-            raise EngineError(f"party {donor} sent a malformed ledger") from None
-    if receiving:
-        with db.transaction():
-            for name, value in {"copying": "", "pinned": "", "unconfirmed": "yes"}.items():
-                db.set(name, value)
-            store.ledger.reload()
-            store.inbox.readmit()
+        if receiving:
+            with db.transaction():
+                store.ledger.reload()
+                store.inbox.readmit()
+                db.set("copying", "")
+    except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError, StorageError):
+        if receiving:
+            _clear(db)  # a failing disk fails here too, and stops the party
+        raise EngineError(f"party {donor} sent a malformed ledger") from None
 
 
 async def compare(store: Store, exchange: Exchange) -> None:
@@ -79,8 +89,7 @@ def carry_over(sources: Sequence[Database], destination: Database) -> None:
 
     def progress(db: Database) -> tuple[int, bool]:
         done = int(db.value("SELECT value FROM facts WHERE name = 'done'") or 0)
-        doubtful = db.setting("copying") or db.setting("unconfirmed")
-        return -1 if doubtful else done, db.setting("pinned") == str(done + 1)
+        return -1 if db.setting("unconfirmed") else done, db.setting("pinned") == str(done + 1)
 
     furthest = max(sources, key=progress)
     with destination.transaction():

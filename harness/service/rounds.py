@@ -2,15 +2,17 @@
 
 import sys
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from harness.service import planning, recovery
-from harness.service.assignments import Assignment, assignment_for
-from harness.service.entries import Refusal, mark_of
+from harness.service.assignments import Assignment, assignment_for, trial_of
+from harness.service.entries import REASON_CHARACTERS, Refusal, order_mark
+from harness.service.keyring import Key
 from harness.service.log import Condition, log
+from harness.service.orders import check_order
 from harness.service.positions import Position, Positions
 from harness.service.progress import Progress
 from harness.service.signed import order_id
@@ -89,13 +91,19 @@ class Rounds:
         return True
 
     async def _catch_up(self, positions: Positions) -> None:
-        """A malicious peer could hand over a ledger in which used records are new, so an honest one must confirm it."""
+        """A malicious peer could hand over a ledger in which used records are new, so an honest one must confirm it.
+
+        It could also make a party seem lost that is not, and so a party gives up no ledger on its peers' word alone.
+        """
         terms, lost = self._store.terms, positions.lost
-        vouched = not terms.protocol.malicious or (terms.protocol.honest_majority and len(lost) == 1)
+        own, others = positions.each[terms.party], [each for at, each in enumerate(positions.each) if at not in lost]
+        has_nothing = own.unconfirmed or not (own.done or own.proposed)
+        witnessed = terms.protocol.honest_majority and len(lost) == 1 and not any(each.unconfirmed for each in others)
+        vouched = not terms.protocol.malicious or (has_nothing and witnessed)
         if (receiving := terms.party in lost) and not (vouched or self._trust_peers):
             raise EngineError(
-                "the peers say that this party's database was lost or rolled back, and it may be that none of them is "
-                "honest; if they are right, start this party once with --trust-peers"
+                "the peers say that this party's database was lost or rolled back, which it cannot verify; "
+                "if they are right, start this party once with --trust-peers"
             )
         await recovery.hand_over(self._store, self._network.exchange, positions.donor, receiving=receiving)
         log("caught_up", "warning", parties=lost, donor=positions.donor)
@@ -118,31 +126,50 @@ class Rounds:
         def check(cap: int) -> Check | None:
             each = min(most, max(1, cap // len(offers)))
             task = planning.check(
-                store, [offer.split(b"\n")[:each] for offer in offers if offer], own, positions.now, timing.seen
+                store, [offer.split(b"\n", each)[:each] for offer in offers if offer], own, positions.now, timing.seen
             )
             return task if task.entries else None
 
         await self._fitted(positions, check)
         return any(offers)
 
+    async def _refusal(self, objection: str) -> str:
+        """The first party's that has one."""
+        heard = await self._network.exchange(objection.encode(errors="replace"))
+        texts = (text[:REASON_CHARACTERS].decode(errors="replace") for text in heard)
+        return next((f"party {peer} refuses it: {text}" for peer, text in enumerate(texts) if text), "")
+
+    async def _try_out(self, positions: Positions, keys: Sequence[Key]) -> str:
+        """An owner's key is next used in a pinned step, which bad shares would keep from ever ending."""
+        watched = self._network.watched
+        try:
+            await watched(self._machine.build(trial_of(self._store.terms, positions.number, keys)))
+            await watched(self._machine.compile())
+            await watched(self._machine.run())
+        except EngineError as error:
+            if isinstance(error, CheckFailed) and not isinstance(error, KeyShareWrong):
+                raise
+            return await self._refusal(f"its shares could not be confirmed: {error}")
+        return await self._refusal("")
+
     async def _order(self, positions: Positions, party: int) -> bool:
         """It is carried out only if every party finds it in order."""
-        store, exchange, objection = self._store, self._network.exchange, ""
-        if not (body := (await exchange((party == store.terms.party and store.inbox.next_order()) or b""))[party]):
+        store, objection, keys = self._store, "", list[Key]()
+        own = party == store.terms.party and store.inbox.next_order()
+        if not (body := (await self._network.exchange(own or b""))[party]):
             return False
         if not (known := store.ledger.has_order(body)):
             try:
-                order = store.terms.check_order(body, positions.now)
+                order, keys = check_order(store.terms, body, positions.now)
             except ValueError as error:
                 objection = str(error)
-        objections = [
-            text[:500].decode(errors="replace") for text in await exchange(objection.encode(errors="replace"))
-        ]
-        refusal = next((f"party {peer} refuses it: {text}" for peer, text in enumerate(objections) if text), "")
+        refusal, owners = await self._refusal(objection), [key for key in keys if key.holder.role == "owner"]
+        if owners and store.terms.protocol.malicious and not refusal:
+            refusal = await self._try_out(positions, owners)
         if known or refusal:
             log("order_repeated" if known else "order_refused", "warning", order=order_id(body), reason=refusal)
             with store.db.transaction():
-                store.inbox.discard(mark_of(body), None if known else Refusal("order", refusal, body))
+                store.inbox.discard(order_mark(body), None if known else Refusal("order", refusal, body))
                 store.inbox.readmit()
         else:
             await self._fitted(positions, lambda _: Enrol(body))

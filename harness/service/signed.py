@@ -35,7 +35,7 @@ class Enrolled(msgspec.Struct, frozen=True):
     device: str
     scheme: str
     role: Role
-    id: str
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 
     @property
     def key_name(self) -> str:
@@ -48,6 +48,7 @@ class Order(msgspec.Struct, tag="order"):
     enrol: list[Enrolled] = []
     shares: list[bytes] = []  # for each party, encrypted to its certificate's key
     revoke: list[str] = []
+    replace: bool = False  # whether a name may have another key already
 
     @property
     def names(self) -> list[str]:
@@ -58,11 +59,13 @@ class Order(msgspec.Struct, tag="order"):
         return digest_of(FORMAT.encode(), msgspec.json.encode([ledger, party, self.serial, self.enrol]))
 
     @staticmethod
-    def enrolling(keys: KeyFile, names: Sequence[str], ledger: str, certificates: Sequence[bytes]) -> "Order":
+    def enrolling(
+        keys: KeyFile, names: Sequence[str], ledger: str, certificates: Sequence[bytes], replace: bool = False
+    ) -> "Order":
         enrol = [Enrolled(id=key_id(name, keys.keys[name]), **vars(keys.holders[name])) for name in names]
         holders = [Holder(key.key_name, key.scheme, key.role) for key in enrol]
         shares = split(holders, {key.key_name: keys.keys[key.device] for key in enrol}, len(certificates))
-        order = Order(time.time_ns(), enrol)
+        order = Order(time.time_ns(), enrol, replace=replace)
         for party, (own, certificate) in enumerate(zip(shares, certificates, strict=True)):
             public = x509.load_pem_x509_certificate(certificate).public_key()
             if not isinstance(public, ec.EllipticCurvePublicKey):

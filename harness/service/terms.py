@@ -10,19 +10,30 @@ from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
 from harness.formats.analysis import TIME_BYTES
 from harness.formats.jsonl import Fields, device_field
-from harness.formats.keys import Holder, device_scheme, refuse_insecure
+from harness.formats.keys import device_scheme, refuse_insecure
 from harness.formats.records import check_lengths, parse_record
 from harness.formats.shares import read_shares
 from harness.service import signed
 from harness.service.config import PartyConfig, Signer, matches
-from harness.service.entries import EXCERPT_BYTES, ORDER, Entry, Kind, Refusal, body_of, digest_of, mark_of, record_of
+from harness.service.entries import (
+    EXCERPT_BYTES,
+    ORDER,
+    REASON_CHARACTERS,
+    Entry,
+    Kind,
+    Refusal,
+    as_it_is,
+    body_of,
+    digest_of,
+    mark_of,
+    record_of,
+)
 from harness.service.keyring import Key, Keyring, read_key_ids
 from harness.service.questions import Question
-from harness.service.signed import Order, Receipt, Signed
+from harness.service.signed import Receipt, Signed
 from harness.support.errors import UserError
 from harness.support.names import quoted
 from mpc_programs import plugins
-from mpc_programs.pipeline import keycheck
 from mpc_programs.pipeline.fingerprint import fingerprint
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
@@ -52,7 +63,7 @@ class Terms:
                 raise UserError(f"{config.shares} has no owner {quoted(question.owner)}, and no signer may enrol one")
         schemes = sorted({holder.scheme for holder in shares.sharing.holders.values()})
         self.protocol.check_parties(self.parties)
-        self._check_schemes(schemes)
+        self.check_schemes(schemes)
         self.engine.check()
 
         self.chunk_bytes = self.protocol.chunk_for(SCHEMES[name] for name in schemes)
@@ -85,7 +96,7 @@ class Terms:
             )
         return settings
 
-    def _check_schemes(self, schemes: list[str]) -> None:
+    def check_schemes(self, schemes: list[str]) -> None:
         refuse_insecure(schemes, self._allow_insecure)
         for name in schemes:
             self.protocol.check_scheme(SCHEMES[name], "bits")
@@ -152,7 +163,7 @@ class Terms:
             if len(record.ad) > limits.ad_bytes:
                 raise ValueError(f"its associated data has {len(record.ad)} bytes, and the limit is {limits.ad_bytes}")
         except ValueError as error:
-            return Refusal(kind, str(error), message[:EXCERPT_BYTES])
+            return Refusal(kind, str(error)[:REASON_CHARACTERS], message[:EXCERPT_BYTES])
         slot = self.keys.present[record.device].tag + record.nonce
         lengths = b"%d %d " % (len(slot), len(record.ad))
         return Entry(body, slot, mark_of(lengths + slot + record.ad + record.payload + record.tag), time)
@@ -169,42 +180,7 @@ class Terms:
         if message.ledger != self.config.ledger:
             raise ValueError("it is for another deployment")
         self.rights_of(message.signer)
-        return message if isinstance(message.content, Receipt) else Entry(body := message.dumps(), ORDER, mark_of(body))
-
-    def check_order(self, body: bytes, now: float) -> Order:
-        """Raises ValueError, with the reason, unless this party can and may carry it out."""
-        if not (isinstance(entry := self.admit(body), Entry) and entry[:2] == (body, ORDER)):
-            raise ValueError(entry.reason if isinstance(entry, Refusal) else "it is no order")
-        message = Signed.parse(body)
-        order, rights, keys = message.content, self.rights_of(message.signer), self.keys
-        assert isinstance(order, Order)
-        if order.serial > 1e9 * (now + self.config.limits.ahead):
-            raise ValueError("it is dated in the future; check the signer's clock")
-        if (shares := keys.shares_in(order)) is None:
-            raise ValueError("its shares are not encrypted to this party's certificate")
-        for key, share in zip(order.enrol, shares, strict=True):
-            if Holder.parse({"device": key.device, "scheme": key.scheme, "role": key.role}).device != key.device:
-                raise ValueError(f"the name {quoted(key.device)} is not in Unicode's form NFC")
-            if SCHEMES[key.scheme].kind != "aead" or len(share) != SCHEMES[key.scheme].key_bytes + keycheck.CODE_BYTES:
-                raise ValueError(f"the key of {quoted(key.device)} is not one for an AEAD")
-            owns = any(key.device == each.owner for each in self.questions.values())
-            if (role := "owner" if owns else keys.roles.get(key.device, key.role)) != key.role:
-                raise ValueError(f"{quoted(key.device)} has the role {role} here")
-        try:
-            self._check_schemes(sorted({key.scheme for key in order.enrol}))
-        except UserError as error:
-            raise ValueError(str(error)) from None
-        roles = {key.device: key.role for key in order.enrol} | {name: keys.roles.get(name) for name in order.revoke}
-        if len(roles) < len(order.names):
-            raise ValueError("it has a name twice")
-        for name, held in roles.items():
-            if not held:
-                raise ValueError(f"{quoted(name)} has no key here")
-            if not matches(name, rights.owners if held == "owner" else rights.devices):
-                raise ValueError(f"its signer may not change the key of the {held} {quoted(name)}")
-            if keys.serials.get(name, -1) >= order.serial:
-                raise ValueError(f"a later order for {quoted(name)} is in force")
-        return order
+        return message if isinstance(message.content, Receipt) else as_it_is(message.dumps(), ORDER)
 
 
 def _object_in(message: bytes) -> Fields:

@@ -48,7 +48,7 @@ def encode(key: Bits, x: Bits, public: Bits) -> Bits:
 
 
 def residue(encoded: Bits, public: Bits) -> Bits:
-    """Zero for an intact key. For a shifted one it is a polynomial in that key's x and not constant, so the residues
-    of distinct keys may be added up and tested as one."""
+    """Zero for an intact key. If the key or x is shifted, it is a polynomial in that key's x and not constant, so the
+    residues of distinct keys may be added up and tested as one. Shifts of f alone can cancel, and change no key."""
     x, f = encoded.bytes(-CODE_BYTES).split(2)
     return _checksum(encoded.bytes(0, -CODE_BYTES), x, public) ^ f

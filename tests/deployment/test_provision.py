@@ -1,4 +1,5 @@
 import json
+import shutil
 import stat
 from contextlib import closing
 from functools import reduce
@@ -92,6 +93,17 @@ def test_an_update_keeps_shares_and_certificates(tmp_path):
     assert [path.name for path, data in files(tmp_path / "party-1").items() if before[path] != data] == ["party.yaml"]
 
 
+def test_without_a_dealer_an_update_keeps_every_secret_and_needs_every_role(tmp_path):
+    spec = deploy(tmp_path, broker=True).spec.model_copy(update={"protocol": "shamir"})
+    shutil.rmtree(tmp_path / "dealer")
+    before = files(tmp_path)
+    provision.update(spec, tmp_path)
+    assert {path.name for path, data in files(tmp_path).items() if before[path] != data} == {"party.yaml", "passwords"}
+    shutil.rmtree(tmp_path / "owner")
+    with pytest.raises(UserError, match="owner is missing"):
+        provision.update(spec, tmp_path)
+
+
 def test_resharing_gives_the_same_keys_to_other_parties(tmp_path):
     dealer = deploy(tmp_path / "old")
     (tmp_path / "five.yaml").write_text(json.dumps(description(5, protocol="shamir", devices=[])))
@@ -113,15 +125,12 @@ def test_terms_do_not_change_under_an_unfinished_step(tmp_path):
 
 def test_results_stay_readable_and_old_keys_usable_after_rotations(tmp_path):
     dealer, sealed = deploy(root := tmp_path / "site"), []
-    (analysis := tmp_path / "analysis.yaml").write_text(json.dumps(ANALYSIS))
     for watts in range(3):
-        records = encrypt(dealer, [("kitchen", 0, watts)])[0].decode()
+        (records := tmp_path / "records.jsonl").write_bytes(encrypt(dealer, [("kitchen", 0, watts)])[0])
         with tc.Parties(tc.Keys.load(root / "dealer" / "keys.jsonl").share(3)) as parties:
-            (path := tmp_path / "records.jsonl").write_text(records)
-            parties.analyze(tc.read_records(path), tc.Analysis.load(analysis), owner="owner").save(
-                tmp_path / f"{watts}.sealed"
-            )
-        sealed.append(tmp_path / f"{watts}.sealed")
+            result = parties.analyze(tc.read_records(records), tc.Analysis(**ANALYSIS, min_devices=1), owner="owner")
+        result.save(path := tmp_path / f"{watts}.sealed")
+        sealed.append(path)
         dealer = provision.rotate(root, ["owner", "kitchen"])
     for keys in (root / "owner" / "keys.jsonl", root / "dealer" / "retired.jsonl"):
         assert [got["sum(watts)"] for got in parse_lines(transcipher("open", *sealed, "--keys", keys).stdout)] == [

@@ -9,6 +9,7 @@ from functools import cache
 from harness.service.config import PartyConfig, load_anchored
 from harness.service.database import Database
 from harness.service.entries import record_of
+from harness.service.recovery import forget_unconfirmed
 from harness.service.rounds import Rounds
 from harness.service.steps import Check, Fold, GiveUp, Outcome, Step
 from harness.service.store import Store
@@ -61,6 +62,7 @@ class Party:
         self.restart()
 
     def restart(self):
+        forget_unconfirmed(self.db)
         self.store = Store(self.db, self.terms, lambda: self.world.time + self.skew)
         self.store.admit_anew()
         self.rounds, self.task = Rounds(self.store, self, self, self.trusts), None

@@ -39,7 +39,8 @@ def test_a_window_of_many_runs_is_exact_for_each_owner_though_a_key_changes_with
 
     before = lines(range(4))
     (renewed := KeyFile()).generate(Holder("a", dealer.spec.scheme))
-    order = enrolment.enrolling(load_anchored(tmp_path / "enroller" / "enrol.yaml", enrolment.EnrolConfig), renewed)
+    config = load_anchored(tmp_path / "enroller" / "enrol.yaml", enrolment.EnrolConfig)
+    order = enrolment.enrolling(config, renewed, replace=True)
     dealer.keys.keys["a"] = renewed.keys["a"]
     after = lines([4, 5])[::3]  # the nonces of the old key, which the new one has not used
     with Local(tmp_path) as local:

@@ -2,10 +2,14 @@
 
 import json
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import pytest
 
+from harness.deployment import enrolment
 from harness.deployment.local import Local
+from harness.formats.keys import KeyFile
+from harness.service.config import load_anchored
 from tests.service.support import Ledger, deploy, edit, settle, spool, spooled_results, wire
 from tests.support import transcipher
 
@@ -22,14 +26,20 @@ def expect_aborts(local, reason):
 
 
 @pytest.mark.mpspdz("rep4-ring")
-def test_four_parties_give_the_owner_a_result(tmp_path):
+def test_four_parties_refuse_an_owners_bad_shares_and_seal_for_its_good_ones(tmp_path):
     ledger = Ledger(deploy(tmp_path, parties=4, protocol="rep4-ring"))
+    config, keys = load_anchored(tmp_path / "owner" / "enrol.yaml", enrolment.EnrolConfig), KeyFile()
+    keys.generate(ledger.dealer.keys.holders["owner"])
+    with patch("harness.service.signed.split", return_value=[{"owner": bytes(28)}] * 4):
+        bad = enrolment.enrolling(config, keys, replace=True)
+    ledger.dealer.keys.keys |= keys.keys
     with Local(tmp_path) as local:
-        spool(tmp_path, "party-3", ledger.more(3))
+        spool(tmp_path, "party-3", bad + enrolment.enrolling(config, keys, replace=True) + ledger.more(3))
         local.start_all()
         local.wait("the result", lambda: spooled_results(tmp_path), seconds=300)
         settle(local, 3)
         ledger.check(spooled_results(tmp_path))
+        assert "shares could not be confirmed" in local.events("party-0", "order_refused")[0]["reason"]
 
 
 @pytest.mark.mpspdz("mascot")

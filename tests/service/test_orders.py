@@ -4,17 +4,23 @@ import json
 import time
 from functools import reduce
 from operator import xor
+from unittest.mock import patch
 
 import pytest
 
-from harness.deployment import enrolment
+from harness.deployment import enrolment, provision
 from harness.formats.keys import Holder, KeyFile
 from harness.service.config import load_anchored
 from harness.service.signed import Order, Signed
-from harness.support.errors import UserError
+from harness.support.errors import KeyShareWrong, UserError
 from mpc_programs.schemes import DEFAULT_SCHEME
 from tests.service.simulation import World, line, terms_in
 from tests.service.support import deploy, edit
+
+
+def new_key(name, scheme=DEFAULT_SCHEME, role="device"):
+    (keys := KeyFile()).generate(Holder(name, scheme, role))
+    return keys
 
 
 class Site:
@@ -27,9 +33,8 @@ class Site:
         return load_anchored(self.root / role / "enrol.yaml", enrolment.EnrolConfig)
 
     def enrolling(self, name, role="device", scheme=DEFAULT_SCHEME, config=None):
-        self.keys = KeyFile()
-        self.keys.generate(Holder(name, scheme, role))
-        return enrolment.enrolling(config or self.config(), self.keys)[0]
+        self.keys = new_key(name, scheme, role)
+        return enrolment.enrolling(config or self.config(), self.keys, replace=True)[0]
 
     def send(self, *messages):
         """Returns the refusal of the last order."""
@@ -86,6 +91,38 @@ def resigned(site, order, change):
     ).dumps()
 
 
+def with_id(site, name, key_id):
+    with patch("harness.service.signed.key_id", return_value=key_id):
+        return site.enrolling(name)
+
+
+def test_a_signer_who_chooses_ids_cannot_change_a_known_share_or_pass_for_another_device(site):
+    keys, key_id = site.world.parties[0].terms.keys, "7" * 32
+    site.send(with_id(site, "b", key_id))
+    before = keys.present["b"]
+    assert site.send(with_id(site, "b", key_id)) == "" and keys.present["b"] == before
+    provision.add_devices(site.root, [f"c {key_id}"])
+    site.world = World(terms_in(site.root))
+    site.world.time = time.time() + 10
+    assert "could be taken for" in site.send(with_id(site, "c", key_id))
+
+
+def test_an_order_gets_past_a_full_queue_and_first_after_a_halt(tmp_path):
+    site = Site(tmp_path, limits={"queue": 2})
+    world, site.world.cheat = site.world, KeyShareWrong("the key check failed")
+    site.send(line("a", 0), line("a", 1))
+    assert world.give(0, *enrolment.revoking(site.config(), ["a"]), line("a", 2)) == 1
+    for party in world.parties:
+        party.db.set("halted", "")
+        party.db.set("resumed", "yes")
+    assert site.send() == "" and (world.figure("halted"), world.figure("queue")) == ([0] * 3, [0] * 3)
+
+
+def test_a_long_refusal_is_cut(site):
+    order = json.loads(site.enrolling("new")) | {"content": {"type": "x" * 100_000}}
+    assert len(site.send(json.dumps(order).encode())) == 500
+
+
 REFUSED = {
     "may not change the key of the device": lambda site: site.enrolling("new", config=site.config("owner")),
     "has the role owner": lambda site: site.enrolling("owner"),
@@ -102,6 +139,8 @@ REFUSED = {
     "party 0 refuses it: its shares are not encrypted": lambda site: resigned(
         site, site.enrolling("new"), lambda order: Order(order.serial + 1, order.enrol, order.shares)
     ),
+    "'a' has a key already": lambda site: enrolment.enrolling(site.config(), new_key("a"))[0],
+    "enrol[0].id": lambda site: with_id(site, "new", "7"),
     "version": lambda site: json.dumps(json.loads(site.enrolling("new")) | {"version": 2}).encode(),
 }
 

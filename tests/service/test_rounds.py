@@ -6,7 +6,10 @@ import msgspec
 import pytest
 
 from harness.deployment import provision
-from harness.support.errors import CheckFailed, KeyShareWrong, UserError
+from harness.engines.protocols import PROTOCOLS
+from harness.service.entries import ORDER, as_it_is, mark_of, record_of
+from harness.service.positions import Position, Positions
+from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, UserError
 from tests.service.simulation import START, World, line, terms_in
 from tests.service.support import ANALYSIS, deploy, edit
 
@@ -281,20 +284,83 @@ def test_a_false_ledger_is_found_out_before_it_is_used(make):
     assert "ledgers differ in `used`" in str(world.problems()) and sizes(world) == [["a 1"]]
 
 
-@pytest.mark.mpspdz("malicious-rep-ring")
-def test_one_malicious_peer_cannot_hand_two_parties_a_ledger(make):
-    world = make(protocol="malicious-rep-ring")
+def test_a_malformed_ledger_does_not_keep_a_party_from_catching_up_later(make):
+    world = make()
     world.give(0, line("a", 1))
     settle(world)
-    for party in world.parties[1:]:
-        party.wipe()
+    world.parties[2].wipe()
+    world.parties[0].db.rows("INSERT INTO orders VALUES (1, x'00', x'00')")
     world.run(3)
-    assert "--trust-peers" in str([party.error for party in world.parties])
-    for party in world.parties[1:]:
-        party.trusts = True
-        party.restart()
+    assert world.parties[2].error == "party 0 sent a malformed ledger"
+    world.parties[0].db.rows("DELETE FROM orders")
+    world.parties[2].restart()
     world.run(3)
     assert world.figure("counted") == [1] * 3
+
+
+@pytest.fixture
+def wary(make):
+    """As under a protocol that withstands one malicious party, and with a ledger."""
+    world = make()
+    for party in world.parties:
+        party.terms.protocol = PROTOCOLS["malicious-rep-ring"]
+    world.give(0, line("a", 1))
+    settle(world)
+    return world
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_ledger_is_copied_unasked_only_if_an_honest_party_can_confirm_it(wary, lost):
+    for party in wary.parties[-lost:]:
+        party.wipe()
+    wary.run(3)
+    assert ("--trust-peers" in str([party.error for party in wary.parties])) == (lost > 1)
+    for party in wary.parties[1:]:
+        party.trusts = True
+        party.restart()
+    wary.run(3)
+    assert wary.figure("counted") == [1] * 3
+
+
+def test_a_peer_cannot_talk_a_party_out_of_its_ledger(wary):
+    wary.give(1, line("a", 2))
+    wary.time += 3
+    wary.until(lambda: wary.parties[1].store.ledger.fact("done") == 3)
+    wary.cut()
+    assert wary.parties[2].store.ledger.fact("done") == 2
+    wary.says = lying(0, pinned=True)
+    wary.run(3)
+    assert "--trust-peers" in wary.parties[2].error and wary.parties[2].store.ledger.fact("done") == 2
+
+
+def test_a_record_cannot_be_deleted_by_passing_it_off_as_an_order(make):
+    world = make()
+    entry, record = world.parties[0].terms.admit(line("a", 1)), record_of(line("a", 1))
+    hashed = b"%d %d " % (len(entry.slot), len(record.ad)) + entry.slot + record.ad + record.payload + record.tag
+    assert mark_of(hashed) == entry.mark
+    world.give(1, entry.body)
+    world.parties[0].store.inbox._enqueue([as_it_is(hashed, ORDER)], [(1, 0.0)])
+    settle(world)
+    assert sizes(world) == [["a 1"]]
+
+
+@pytest.mark.parametrize("claimed", [10, START + 200, START + 9999])
+def test_one_party_cannot_move_a_record_to_another_window_or_have_it_set_aside(make, claimed):
+    world = make({"time": "received", "group_by": {"window": 10}})
+    for party, received in enumerate([claimed, START + 1, START + 2]):
+        world.give(party, line("a", 1)[:-1] + b',"time":%d}' % received)
+    settle(world, 10)
+    assert world.results() == [("1970-01-12T13:46:40Z", ["a 1"])]
+
+
+@pytest.mark.parametrize(
+    ("claims", "error"),
+    [({"clock": 1e11}, "clocks differ"), ({"unknown": 1}, "malformed"), ({"seen": -1}, "malformed")],
+)
+def test_a_position_that_cannot_be_true_is_refused(make, claims, error):
+    own = Position.of(make().parties[0].store)
+    with pytest.raises(EngineError, match=error):
+        Positions([msgspec.msgpack.encode(msgspec.structs.asdict(own) | each) for each in ({}, claims)], own)
 
 
 def test_a_run_that_exceeds_the_memory_is_made_smaller(make):

@@ -39,14 +39,17 @@ def _deliver(config: "EnrolConfig", orders: list[bytes], timeout: float, done: s
 
 @commands.command()
 def enrol(
-    key_file: Annotated[Path, typer.Argument(metavar="KEYS")], config: ConfigFile, timeout: Timeout = 120
+    key_file: Annotated[Path, typer.Argument(metavar="KEYS")],
+    config: ConfigFile,
+    replace: Annotated[bool, typer.Option("--replace", help="A name may have another key, which then ends.")] = False,
+    timeout: Timeout = 120,
 ) -> None:
-    """Give running parties their shares of new keys, of devices or owners. A name's earlier key is replaced."""
+    """Give running parties their shares of new keys, of devices or owners."""
     from harness.deployment.enrolment import enrolling
     from harness.formats.keys import read_keys
 
     settings, keys = _load(config), read_keys(key_file)
-    _deliver(settings, enrolling(settings, keys), timeout, f"{len(keys.keys)} enrolled")
+    _deliver(settings, enrolling(settings, keys, replace=replace), timeout, f"{len(keys.keys)} enrolled")
 
 
 @commands.command()
