@@ -9,5 +9,5 @@ analysis:
   group_by: {window: 1h}
   min_group_size: 3
   min_devices: 3
-batch: {wait: 3900, patience: 86400}  # the window, and five minutes for stragglers
+batch: {wait: 5m, patience: 1d}  # after the window's end: for stragglers, and for enough devices
 timeouts: {engine: 600, stop: 600}

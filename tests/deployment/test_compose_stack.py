@@ -36,22 +36,24 @@ class Stack:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("COMPOSE_", "MP_SPDZ"))}
         self.env |= {"COMPOSE_PROJECT_NAME": self.project, "TRANSCIPHER_PORT": str(self.port)}
         self.env.setdefault("TRANSCIPHER_IMAGE", f"transcipher:{self.project}")  # a new name, so that it is built
+        self.guests = []  # the times and readings of other devices than the meters
         self.env["COMPOSE_HTTP_TIMEOUT"] = "300"
         if base := base_image():
             self.env["BASE_IMAGE"] = base
 
     def run(self, command):
         command = command.replace("docker compose", self.compose)
-        done = subprocess.run(command, shell=True, cwd=TREE, env=self.env, capture_output=True, text=True, timeout=1200)
+        options = {"cwd": TREE, "env": self.env, "capture_output": True, "text": True, "timeout": 1200, "input": ""}
+        done = subprocess.run(command, shell=True, **options)
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
         return done.stdout
 
     def follow(self, heading):
-        """The output of each command in a section of the tutorial."""
+        """The output of a section of the tutorial, which runs in one shell."""
         section = TUTORIAL.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-        commands = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines()
+        commands = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
         assert commands
-        return [self.run(command) for command in commands]
+        return self.run(f"set -e\n{commands}")
 
     def listed(self, kind):
         return self.run(f"docker {kind} -q --filter label=com.docker.compose.project={self.project}").split()
@@ -68,9 +70,9 @@ class Stack:
         with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=60) as response:
             return response.read()
 
-    def check_answers(self, seconds=600):
+    def check_answers(self, seconds=600, until=0):
         """Waits for a window that is yet to begin. Every window up to it must have been answered, once and rightly."""
-        begun = time.time()
+        begun = max(until, time.time())
         while True:
             results = [line["result"] for line in self.lines("owner", "result")]
             answers = [(datetime.fromisoformat(label).timestamp(), got) for r in results for label, got in r.items()]
@@ -81,15 +83,19 @@ class Stack:
         windows = defaultdict(list)
         for line in self.lines("meters", "message"):
             windows[int(line["ad"], 16)].append(struct.unpack("<Hh", bytes.fromhex(line["message"])))
+        for when, reading in self.guests:
+            if (window := when - when % 2) in windows:
+                windows[window].append(reading)
         answers = [answer for answer in answers if answer[0] >= min(windows)]  # a new container has a new log
         assert sorted(window for window, _ in answers) == [w for w in windows if w <= max(dict(answers))]
         for window, got in answers:
             watts, tenths = map(sum, zip(*windows[window], strict=True))
+            assert (count := len(windows[window])) >= METERS
             assert got == {
-                "count": METERS,
+                "count": count,
                 "sum(watts)": watts,
-                "mean(watts)": watts / METERS,
-                "mean(temp)": pytest.approx(tenths / METERS / 10),
+                "mean(watts)": watts / count,
+                "mean(temp)": pytest.approx(tenths / count / 10),
             }
 
 
@@ -112,7 +118,7 @@ def stack():
 def test_the_owner_gets_the_right_answers_and_a_chart(stack):
     stack.check_answers()
     assert b"<svg" in stack.page("/") and b"<th>sum(watts)</th>" in stack.page("/")
-    assert json.loads(stack.follow("Look at a party")[0])["counted"] >= METERS
+    assert json.loads(stack.follow("Look at a party"))["counted"] >= METERS
 
 
 def test_each_container_is_healthy_unprivileged_and_has_only_its_own_secrets(stack):
@@ -128,6 +134,16 @@ def test_each_container_is_healthy_unprivileged_and_has_only_its_own_secrets(sta
         ]
         assert published == ["127.0.0.1"] * (name == "owner")
         assert stack.containers()[name]["State"]["Health"]["Status"] == "healthy"
+
+
+def test_a_device_is_enrolled_counted_and_revoked_with_no_dealer_and_no_restart(stack):
+    printed = stack.follow("Enrol a meter, and revoke it").splitlines()
+    (refusal,) = [json.loads(line) for line in printed if line.startswith("{")]
+    assert (refusal["kind"], refusal["reason"]) == ("unknown_device", "unknown device 'sauna'")
+    stack.guests.append((when := int(json.loads(refusal["message"])["ad"], 16), (9000, 200)))
+    stack.check_answers(until=when)
+    assert [len(stack.lines(party, "engine")) for party in PARTIES] == [1] * 3
+    assert not [volume for volume in stack.listed("volume ls") if "dealer" in volume]
 
 
 def test_nothing_is_lost_when_a_party_is_killed(stack):

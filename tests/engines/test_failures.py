@@ -22,9 +22,11 @@ from harness.formats.shares import deal, write_shares
 from harness.support.errors import KeyShareWrong, PeerGone
 from harness.support.scratch import PREFIX, scratch_directory
 from harness.workflows.decryption import Decryptor
+from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.decryption import build_decryption
 from mpc_programs.pipeline.records import Record
 from tests import support
+from tests.analysis.support import make_keys
 from tests.engines.test_secrecy import descendants
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux's /proc")
@@ -64,6 +66,17 @@ def test_an_altered_key_share_aborts_the_run(tmp_path, keys, make_records, proto
     )
     assert "key check failed" in done.stderr
     assert done.stdout == ""
+
+
+@pytest.mark.mpspdz("malicious-rep-ring")
+def test_equal_shifts_of_two_keys_do_not_cancel_in_the_one_bit_that_is_opened(tmp_path):
+    files = deal(keys := make_keys(dict.fromkeys("ab", "aes-128-gcm")), 3)
+    for name in "ab":
+        files[1].shares[name] = bytes([files[1].shares[name][0] ^ 1]) + files[1].shares[name][1:]
+    write_shares(files, tmp_path)
+    records = clear.protect([Record(name, "aes-128-gcm", bytes(12), b"", b"x") for name in "ab"], keys.keys)
+    with Cluster(local_hosts(tmp_path), PROTOCOLS["malicious-rep-ring"]) as cluster, pytest.raises(KeyShareWrong):
+        support.decrypt(cluster, list(records))
 
 
 @pytest.mark.mpspdz("mascot")
