@@ -16,6 +16,7 @@ from typing import Any
 from mpc_programs.errors import Caution
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
+from mpc_programs.table import Table
 
 GROUP, VARIABLE = "transcipher.schemes", "TRANSCIPHER_PLUGINS"
 
@@ -49,6 +50,10 @@ def _sources(setting: str) -> Iterator[tuple[str, Callable[[], Any]]]:
         yield name, partial(_listed_in, name)
 
 
+def _taken(name: str) -> bool:
+    return name in SCHEMES or any(name == family.name for family in SCHEMES.families)
+
+
 def _faults_of_adding(source: str, read: Callable[[], Any]) -> Iterator[str]:
     try:
         with redirect_stdout(sys.stderr):  # standard output may be a key file
@@ -62,9 +67,9 @@ def _faults_of_adding(source: str, read: Callable[[], Any]) -> Iterator[str]:
         yield f"the plug-in {source} is broken: {type(error).__name__}: {' '.join(str(error).split())[:300]}"
         return
     for scheme in schemes:
-        if scheme.name not in SCHEMES:
+        if not _taken(scheme.name):
             SCHEMES[scheme.name], ORIGINS[scheme.name] = scheme, source
-        elif SCHEMES[scheme.name] is not scheme:
+        elif SCHEMES.get(scheme.name) is not scheme:
             holder = f"the plug-in {ORIGINS[scheme.name]}" if scheme.name in ORIGINS else "a built-in scheme"
             yield f"the name {scheme.name} is taken by {holder}, so the plug-in {source} must use another"
 
@@ -79,7 +84,7 @@ def _load(setting: str) -> None:
                 warnings.warn(fault, Caution, 1)
 
 
-def load() -> dict[str, Scheme]:
+def load() -> Table:
     """The table, with the installed plug-ins and those that TRANSCIPHER_PLUGINS names now. Each is read once."""
     with _lock:
         _load(os.environ.get(VARIABLE, ""))
@@ -88,10 +93,13 @@ def load() -> dict[str, Scheme]:
 
 def add(scheme: Scheme) -> None:
     """For this process alone. Raises ValueError for a scheme that cannot be used, or a name that is taken."""
-    scheme.check_definition()
     with _lock:
-        if load().setdefault(scheme.name, scheme) is not scheme:
+        if load().get(scheme.name) is scheme:
+            return
+        scheme.check_definition()
+        if _taken(scheme.name):
             raise ValueError(f"the name {scheme.name} is taken by another scheme")
+        SCHEMES[scheme.name] = scheme
 
 
 def environment() -> dict[str, str]:

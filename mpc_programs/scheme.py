@@ -7,7 +7,7 @@ from typing import Literal, Self, Unpack
 
 from mpc_programs import bristol
 from mpc_programs.circuit.ir.graph import Representation
-from mpc_programs.modes import Aead, Mac
+from mpc_programs.modes import Aead, Framed, Mac
 
 LONGEST = 2**32 - 1  # the project's cap, where a scheme has no lower limit
 _KEY_BYTES = range(8, 65)  # the key check is weaker for each further 6 bytes
@@ -53,8 +53,46 @@ class Scheme:
         return self.nonce_sizes[-1]
 
     @property
+    def untagged(self) -> bool:
+        """Whether every well-formed record is accepted, so that none is known to be authentic."""
+        return not self.tag_bytes
+
+    @property
+    def short_tag(self) -> bool:
+        """Whether enough guesses could pass the tag check, so that failures must be counted."""
+        return 0 < self.tag_bytes < self.mode.least_full_tag
+
+    @property
+    def own_ad(self) -> bool:
+        """Whether a protocol dictates the associated data, which is then never a time."""
+        return isinstance(self.mode, Framed)
+
+    @property
     def insecure(self) -> bool:
-        return self.name.endswith("-artifact")
+        return self.untagged or self.name.endswith("-artifact")
+
+    @property
+    def weakness(self) -> str:
+        """Of an insecure scheme, as a clause."""
+        if self.untagged:
+            return f"{self.name} has no tag, so a changed or forged record cannot be told from a genuine one"
+        return f"{self.name} is for compatibility only and is not safe to rely on"
+
+    def as_header(self, nonce: bytes, ad: bytes) -> tuple[bytes, bytes]:
+        """The nonce and the associated data of a made-up record, from any bytes of allowed lengths."""
+        return self.mode.as_header(nonce, ad) if isinstance(self.mode, Framed) else (nonce, ad)
+
+    @property
+    def default_ad(self) -> bytes:
+        """For a message that brings none."""
+        size = self.mode.usual_ad_bytes if self.mode.free_nonce else 0
+        return self.as_header(bytes(self.nonce_bytes), bytes(size))[1] if size else b""
+
+    def host_nonce_bytes(self) -> int:
+        """The size of the nonces that the host chooses. Raises ValueError if it cannot choose any."""
+        if not self.mode.free_nonce or 0 < self.nonce_bytes < COUNTER_BYTES:
+            raise ValueError(f"a nonce of {self.name} has no room for a counter, so each message needs its `nonce`")
+        return self.nonce_bytes
 
     def check_definition(self) -> None:
         """Raises ValueError for a row that the rest of the product could not use."""
@@ -96,8 +134,14 @@ class Scheme:
         if reason := self.mode.refusal(ad, message):
             raise ValueError(f"{self.name}: {reason}")
 
+    def check_message(self, nonce: bytes, ad: bytes, length: int) -> None:
+        self.check_lengths(len(nonce), len(ad), length)
+        if isinstance(self.mode, Framed) and (fault := self.mode.header_fault(nonce, ad, length)):
+            raise ValueError(f"{self.name}: {fault}")
+
     def check_record(self, nonce: bytes, ad: bytes, payload: bytes, tag: bytes) -> None:
         """`payload` is the ciphertext, or for a MAC the message."""
         if len(tag) != self.tag_bytes:
-            raise ValueError(f"{self.name} has a tag of {self.tag_bytes} bytes, not {len(tag)}")
-        self.check_lengths(len(nonce), len(ad), self.mode.message_length(payload, tag))
+            wanted = f"a tag of {self.tag_bytes} bytes, not" if self.tag_bytes else "no tag, but this one's length is"
+            raise ValueError(f"{self.name} has {wanted} {len(tag)}")
+        self.check_message(nonce, ad, self.mode.message_length(payload, tag))

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from mpc_programs.aes import AES_128
+from mpc_programs.aes.aes256 import AES_256
 from mpc_programs.aes.fork import AES_FORK, AES_FORK_WIDE
+from mpc_programs.ciphers import BlockCipher
 from mpc_programs.deoxys import DEOXYS_BC_256, DEOXYS_BC_384
 from mpc_programs.forkskinny import FORKSKINNY_64_192, FORKSKINNY_128_256, FORKSKINNY_128_384
 from mpc_programs.macs.babysonic import BabySonic
@@ -16,18 +19,22 @@ from mpc_programs.macs.supersonic import SuperSonic
 from mpc_programs.macs.zmac import Zmac
 from mpc_programs.modes import Aead, artifact
 from mpc_programs.modes.ascon_aead import AsconAead
+from mpc_programs.modes.ccm import Ccm
 from mpc_programs.modes.ctr_htmac import CtrHtmac
 from mpc_programs.modes.ctr_mimc import CtrHtmacMimc, CtrPpmacMimc
 from mpc_programs.modes.ctr_pmac import CtrPmac
+from mpc_programs.modes.dlms import Dlms, DlmsCtr
 from mpc_programs.modes.espeon import Espeon
 from mpc_programs.modes.gcm import Gcm
 from mpc_programs.modes.gcm_siv import GcmSiv
 from mpc_programs.modes.jolteon import Jolteon
+from mpc_programs.modes.lorawan import Lorawan, LorawanPayload
 from mpc_programs.modes.sonicae import SonicAe
 from mpc_programs.modes.umbreon import Umbreon
 from mpc_programs.modes.zae import Zae
 from mpc_programs.scheme import LONGEST, Scheme
 from mpc_programs.skinny import SKINNY_64_192, SKINNY_128_256, SKINNY_128_384
+from mpc_programs.table import Family, Table
 
 
 class _NonceInAd(Scheme):
@@ -40,6 +47,24 @@ class _NonceInAd(Scheme):
         except ValueError as error:
             raise ValueError(f"{error}, counting the nonce") from None
 
+
+def _gcm(cipher: BlockCipher, key_bytes: int) -> Family:
+    def make(name: str, nonce: int, tag: int) -> Scheme:
+        return Scheme(name, Gcm(cipher, tag), key_bytes, (nonce,), tag, min(64, 8 * tag))
+
+    return Family(f"aes-{8 * key_bytes}-gcm", range(1, 1025), (4, 8, 12, 13, 14, 15, 16), make, (12, 16))
+
+
+def _ccm(cipher: BlockCipher, key_bytes: int) -> Family:
+    def make(name: str, nonce: int, tag: int) -> Scheme:
+        longest = min(LONGEST, 256 ** (15 - nonce) - 1)
+        return Scheme(name, Ccm(cipher, tag), key_bytes, (nonce,), tag, min(64, 8 * tag), longest)
+
+    return Family(f"aes-{8 * key_bytes}-ccm", range(7, 14), range(4, 17, 2), make)
+
+
+_GCM_128, _GCM_256 = _gcm(AES_128, 16), _gcm(AES_256, 32)
+_FAMILIES = [_GCM_128, _GCM_256, _ccm(AES_128, 16), _ccm(AES_256, 32)]
 
 # name, mode, key, nonces, tag, bits of security, longest message, longest associated data, misuse-resistant
 _DEFAULTS = [
@@ -56,7 +81,7 @@ _DEFAULTS = [
     Scheme("ctr-htmac-skinny-128-256", CtrHtmac(SKINNY_128_256), 16, (16,), 16, 64),
     Scheme("ctr-ppmac-mimc-128", CtrPpmacMimc(), 16, (15,), 16, 0),
     Scheme("ctr-htmac-mimc-128", CtrHtmacMimc(), 16, (15,), 16, 0),
-    Scheme("aes-128-gcm", Gcm(), 16, (12,), 16, 64),
+    _GCM_128.member(12, 16),
     Scheme("aes-128-gcm-siv", GcmSiv(), 16, (12,), 16, 64, LONGEST, LONGEST, True),
     Scheme("ascon-aead128", AsconAead(), 16, (16,), 16, 128),
     _NonceInAd("zae-skinny-64-192", Zae(SKINNY_64_192), 16, (0, 12), 16, 60, 2**29 - 1, 2**29 - 1, True),
@@ -66,6 +91,16 @@ _DEFAULTS = [
     _NonceInAd("zae-deoxys-bc-384", Zae(DEOXYS_BC_384), 16, (0, 12), 32, 128, LONGEST, LONGEST, True),
     _NonceInAd("sonicae-forkskinny-64-192", SonicAe(FORKSKINNY_64_192), 16, (0, 12), 16, 63, 491486, 491486, True),
     _NonceInAd("sonicae-forkskinny-128-256", SonicAe(FORKSKINNY_128_256), 16, (0, 12), 32, 127, 753614, 753614, True),
+]
+
+# What devices bring with them. Like the families, these have no C.
+_DEPLOYED = [
+    _GCM_256.member(12, 16),
+    Scheme("dlms-aes-128", Dlms(AES_128, b"\x30\x31"), 32, (12,), 12, 64, LONGEST, 1),
+    Scheme("dlms-aes-256", Dlms(AES_256, b"\x32"), 64, (12,), 12, 64, LONGEST, 1),
+    Scheme("dlms-aes-128-ctr", DlmsCtr(), 16, (12,), 0, 0, LONGEST, 0),
+    Scheme("lorawan-1.0", Lorawan(), 32, (9,), 4, 32, 246, 24),
+    Scheme("lorawan-payload", LorawanPayload(), 16, (9,), 0, 0, 255, 0),
 ]
 
 _MACS = [
@@ -112,4 +147,4 @@ _ARTIFACTS = [
 ]
 
 DEFAULT_SCHEME = "umbreon-forkskinny-64-192"  # for new devices: unlike Jolteon, it survives a repeated nonce
-SCHEMES = {scheme.name: scheme for scheme in [*_DEFAULTS, *_MACS, *_ARTIFACTS]}
+SCHEMES = Table([*_DEFAULTS, *_DEPLOYED, *_MACS, *_ARTIFACTS], _FAMILIES)

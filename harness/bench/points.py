@@ -192,12 +192,12 @@ def _schemes(sweep: Sweep, allow_insecure: bool) -> list[str]:
     names = []
     for name in sweep.scheme:
         if name == "all":
-            names += [scheme.name for scheme in plugins.load().values() if not scheme.insecure]
+            names += [scheme.name for scheme in plugins.load().values() if not (scheme.insecure or scheme.own_ad)]
         elif name == OPENSSL_CMAC and sweep.measure == "host":
             names.append(name)
         else:
-            _refusing("scheme", refuse_insecure, [_refusing("scheme", scheme_named, name).name], allow_insecure)
-            names.append(name)
+            names.append(_refusing("scheme", scheme_named, name).name)
+            _refusing("scheme", refuse_insecure, names[-1:], allow_insecure)
     if "all" in sweep.scheme and sweep.measure in ("device", "host"):
         names = [name for name in names if name in firmware_schemes() or name in sweep.scheme]
     return names

@@ -23,11 +23,11 @@ def fresh_keys(scheme: str, devices: int) -> KeyFile:
 
 
 def messages(point: Point, seed: int = 0) -> Iterator[Record]:
-    draw, lengths, nonce_bytes = random.Random(seed), point.message_lengths, SCHEMES[point.scheme].nonce_bytes
+    draw, lengths, scheme = random.Random(seed), point.message_lengths, SCHEMES[point.scheme]
     for number in range(point.batch):
-        nonce = number.to_bytes(nonce_bytes, "big") if nonce_bytes else b""
+        nonce = (number % 256**scheme.nonce_bytes).to_bytes(scheme.nonce_bytes, "big")
         ad, message = draw.randbytes(point.ad_bytes), draw.randbytes(draw.choice(lengths))
-        yield Record(f"device-{number % point.devices}", point.scheme, nonce, ad, message)
+        yield Record(f"device-{number % point.devices}", point.scheme, *scheme.as_header(nonce, ad), message)
 
 
 def runs(point: Point, keys: KeyFile, seed: int = 0) -> Iterator[list[Record]]:

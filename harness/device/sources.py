@@ -54,9 +54,10 @@ def firmware_schemes() -> dict[str, FirmwareScheme]:
 
 def firmware_scheme(name: str) -> FirmwareScheme:
     if name not in firmware_schemes():
-        if name in plugins.load() and name in plugins.ORIGINS:
+        if name in plugins.load() and not name.endswith("-artifact"):
+            kind = "a plug-in" if name in plugins.ORIGINS else "for devices that bring their own encryption"
             raise UserError(
-                f"{name} is a plug-in, so the C library does not have it; "
+                f"{name} is {kind}, so the C library does not have it; "
                 "it runs in MPC, and encrypts or tags with `--on host`"
             )
         raise UserError(f"the firmware has no scheme {name!r}")

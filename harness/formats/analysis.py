@@ -25,6 +25,7 @@ from mpc_programs.analysis import terms
 from mpc_programs.analysis.quantities import Plan, Quantity
 from mpc_programs.circuit.ir.packing import Indices
 from mpc_programs.pipeline.records import Batch, Record, ranks
+from mpc_programs.schemes import SCHEMES
 
 TIME_BYTES = 4  # at the start of the associated data: Unix seconds, big-endian
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
@@ -38,10 +39,14 @@ def _at(place: str) -> Iterator[None]:
         raise ValueError(f"{place}: {error}") from None
 
 
+def time_in_ad(record: Record) -> int | None:
+    """A protocol's own associated data is never a time."""
+    timed = len(record.ad) >= TIME_BYTES and not SCHEMES[record.scheme].own_ad
+    return int.from_bytes(record.ad[:TIME_BYTES]) if timed else None
+
+
 def time_of(record: Record, packing: Packing) -> int | None:
-    if packing.time == "received":
-        return record.time
-    return int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
+    return record.time if packing.time == "received" else time_in_ad(record)
 
 
 class Analysis(Packing):
@@ -176,10 +181,11 @@ class Analysis(Packing):
         super().check(record)
         if self.needs_time and self.time == "received" and record.time is None:
             raise ValueError("the analysis says `time: received`, so records need a `time` field")
-        if self.needs_time and self.time == "ad" and len(record.ad) < TIME_BYTES:
-            raise ValueError(
-                f"records of this analysis need a time in the first {TIME_BYTES} bytes of the associated data"
-            )
+        if self.needs_time and self.time == "ad" and time_in_ad(record) is None:
+            cause = f"records of this analysis need a time in the first {TIME_BYTES} bytes of the associated data"
+            if SCHEMES[record.scheme].own_ad:
+                cause = f"the analysis needs times, and the associated data of {record.scheme} holds none"
+            raise ValueError(f"{cause}; to use the time of reception, write `time: received` in the analysis")
 
     def times_of(self, batch: Batch) -> Indices:
         """Each `time_of`, or 0 for a record without a time."""
@@ -187,7 +193,9 @@ class Analysis(Packing):
         if self.time == "received":
             return np.array([time or 0 for time in batch.times], np.int64) if batch.times else zeros
         times = batch.ad.rows(np.arange(len(batch)), zeros, TIME_BYTES).view(f">u{TIME_BYTES}")[:, 0]
-        return np.where(batch.ad.lengths < TIME_BYTES, zeros, times)
+        names, scheme = batch.scheme_numbers
+        own_ad = np.array([SCHEMES[name].own_ad for name in names], np.bool_)[scheme]
+        return np.where(own_ad | (batch.ad.lengths < TIME_BYTES), zeros, times)
 
     def group_of(self, record: Record) -> Key:
         columns = self.group_by.of_times(np.array([time_of(record, self) or 0], np.int64), self.clock)

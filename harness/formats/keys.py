@@ -27,16 +27,21 @@ class Holder:
     scheme: str
     role: Role = "device"
 
+    def __post_init__(self) -> None:
+        """A scheme may have several names, and only its own is bound to a key."""
+        if (scheme := SCHEMES.get(self.scheme)) and scheme.name != self.scheme:
+            object.__setattr__(self, "scheme", scheme.name)
+
     @staticmethod
     def parse(fields: Fields) -> "Holder":
-        scheme, role = text_field(fields, "scheme"), fields.get("role") or "device"
-        if scheme not in plugins.load():
-            raise ValueError(_unknown(scheme))
+        name, role = text_field(fields, "scheme"), fields.get("role") or "device"
+        if (scheme := plugins.load().get(name)) is None:
+            raise ValueError(_unknown(name))
         if role not in ("device", "owner"):
             raise ValueError("`role` must be `device` or `owner`")
         if role == "owner":
-            check_owner_scheme(SCHEMES[scheme])
-        return Holder(device_field(fields), scheme, cast(Role, role))
+            check_owner_scheme(scheme)
+        return Holder(device_field(fields), name, cast(Role, role))
 
     def fields(self) -> Fields:
         return {"device": self.device, "scheme": self.scheme} | ({"role": "owner"} if self.role == "owner" else {})
@@ -80,7 +85,12 @@ class KeyFile:
 def _unknown(name: str) -> str:
     remedy = f"`transcipher schemes` lists them; a plug-in must be installed, or named in {plugins.VARIABLE}"
     shown = "in hexadecimal, which may be a misplaced key" if re.search("[0-9a-fA-F]{16}", name) else quoted(name)
-    return f"unknown scheme {shown}{suggestion(name, SCHEMES)}; {'; '.join(plugins.FAULTS) or remedy}"
+    for family in SCHEMES.families:
+        if re.fullmatch(rf"{family.stem}(-[nt]?(\d+|[nt]))*", name, re.IGNORECASE) and name.lower() not in SCHEMES:
+            example = family.member(13, 8).name
+            return f"unknown scheme {shown}; in {family.name}, {family.rule}, in bytes, as in {example}"
+    known = [name.lower()] if name.lower() in SCHEMES else [*SCHEMES, *(family.name for family in SCHEMES.families)]
+    return f"unknown scheme {shown}{suggestion(name, known)}; {'; '.join(plugins.FAULTS) or remedy}"
 
 
 def scheme_named(name: str | Scheme) -> Scheme:
@@ -124,10 +134,8 @@ def read_keys(path: Path, *, superseding: bool = False) -> KeyFile:
 
 def refuse_insecure(schemes: Iterable[str], allowed: bool) -> None:
     for name in sorted(set(schemes)):
-        if scheme_named(name).insecure and not allowed:
-            raise UserError(
-                f"{name} is for compatibility only and is not safe to rely on; pass --allow-insecure to use it"
-            )
+        if (scheme := scheme_named(name)).insecure and not allowed:
+            raise UserError(f"{scheme.weakness}; pass --allow-insecure to use it")
 
 
 def device_scheme(holders: Mapping[str, Holder], device: str, kind: str) -> Scheme:

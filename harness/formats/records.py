@@ -31,7 +31,7 @@ _Zoned = Annotated[datetime, msgspec.Meta(tz=True)]
 
 class _Message(msgspec.Struct):
     message: Hex
-    ad: Hex = Hex()
+    ad: Hex | None = None
     nonce: Hex | None = None
 
 
@@ -67,6 +67,7 @@ def check_field_size(scheme: Scheme, size: int, representation: Representation =
 
 
 def check_lengths(record: Record) -> None:
+    """And the header, of a scheme that has one."""
     scheme = SCHEMES[record.scheme]
     scheme.check_record(record.nonce, record.ad, record.payload, record.tag)
     check_mpc_size(scheme, len(record.ad) + len(record.payload))
@@ -87,7 +88,7 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
     device = device_field(fields)
     scheme = device_scheme(holders, device, kind)
     line = convert(fields, _Encrypted if kind == "aead" else _Tagged)
-    if line.scheme != scheme.name:
+    if SCHEMES.get(line.scheme) is not scheme:
         raise ValueError(f"the key of {quoted(device)} is for {scheme.name}, not {quoted(line.scheme)}")
     nonce, ad, payload, tag = map(bytes, (line.nonce, line.ad, line.payload, line.tag))
     time = None if line.time is None else unix_time(line.time)
@@ -100,9 +101,10 @@ def parse_message(fields: Fields, holders: Mapping[str, Holder], kind: str) -> R
     device = device_field(fields)
     scheme = device_scheme(holders, device, kind)
     line = convert(fields, _Message)
-    nonce = bytes(scheme.nonce_bytes if line.nonce is None else line.nonce)
-    scheme.check_lengths(len(nonce), len(line.ad), len(line.message))
-    return Record(device, scheme.name, nonce, bytes(line.ad), bytes(line.message))
+    nonce = bytes(scheme.host_nonce_bytes() if line.nonce is None else line.nonce)
+    ad = scheme.default_ad if line.ad is None else bytes(line.ad)
+    scheme.check_message(nonce, ad, len(line.message))
+    return Record(device, scheme.name, nonce, ad, bytes(line.message))
 
 
 def _line(entry: Entry, parse: Callable[[Fields], Record]) -> Line:
@@ -144,7 +146,10 @@ class _RecordReader:
         numbers, rows = zip(*entries, strict=True)
         devices = list(map(self._devices.__getitem__, map(dict.__getitem__, rows, repeat("device"))))
         schemes = list(map(self._schemes.__getitem__, devices))
-        if schemes != list(map(dict.get, rows, repeat("scheme"))):
+        written = list(map(dict.get, rows, repeat("scheme")))
+        if written != schemes and any(
+            SCHEMES.get(a) is not SCHEMES[b] for a, b in {*zip(written, schemes, strict=True)}
+        ):
             raise ValueError
         data = [_hex_column(rows, *field) for field in [("nonce", ""), ("ad", ""), (self._payload,), ("tag",)]]
         batch, times = Batch(devices, schemes, *data), list(map(dict.get, rows, repeat("time")))

@@ -41,9 +41,13 @@ class Aead:
         return record.payload + record.tag
 
     def decrypt(self, nonce: bytes, data: bytes, associated_data: bytes | None = None) -> bytes:
-        """The message. Raises InvalidTag unless `encrypt` gave `data` for this key, nonce and associated data."""
+        """The message. Raises InvalidTag unless `encrypt` gave `data` for this key, nonce and associated data.
+
+        A scheme without a tag cannot tell, and returns noise.
+        """
         record, size = self._record(nonce, data, associated_data), self.scheme.tag_bytes
-        record = record._replace(payload=record.payload[:-size], tag=record.payload[-size:])
+        end = max(0, len(record.payload) - size)
+        record = record._replace(payload=record.payload[:end], tag=record.payload[end:])
         try:
             (message,) = clear.check([record], self._keys.file.keys)
         except ValueError as error:

@@ -46,7 +46,7 @@ class _Checker:
         self._scheme, self._protocol, self._draw = scheme, protocol, random.Random(0)
         self._keys = Keys.generate(scheme, _DEVICES, allow_insecure=True)
         lengths = sorted({*_MESSAGE_LENGTHS, min(scheme.max_message, _MESSAGE_LENGTHS[-1])})
-        ad_lengths = sorted({*_AD_LENGTHS, min(scheme.max_ad, _AD_LENGTHS[-1])})
+        ad_lengths = sorted({*_AD_LENGTHS, min(scheme.max_ad, _AD_LENGTHS[-1]), scheme.mode.usual_ad_bytes})
         self._shapes = []
         for shape in product(scheme.nonce_sizes, ad_lengths, lengths):
             with suppress(ValueError):
@@ -58,7 +58,7 @@ class _Checker:
     def _messages(self, fill: Callable[[int], bytes] | None = None) -> list[Record]:
         drawn = (map(fill or self._draw.randbytes, shape) for shape in self._shapes)
         return [
-            Record(_DEVICES[number % 2], self._scheme.name, nonce, ad, message)
+            Record(_DEVICES[number % 2], self._scheme.name, *self._scheme.as_header(nonce, ad), message)
             for number, (nonce, ad, message) in enumerate(drawn)
         ]
 
@@ -86,6 +86,8 @@ class _Checker:
 
     def flipped_bits(self) -> None:
         """Every bit of the longest record of each nonce size, and one bit of each part of every other record."""
+        if self._scheme.untagged:
+            raise _Fault("the scheme has no tag, so they are all accepted")
         records, forged = self._protect(self._messages()), {}
         longest = {len(record.nonce): record for record in records}.values()
         for record in records:
@@ -111,7 +113,8 @@ class _Checker:
         with Parties(shares, self._protocol.name, allow_insecure=True) as parties:
             for first in range(2):
                 records = self._protect(self._messages())
-                records[first::3] = [_flipped(record, "tag", 0) for record in records[first::3]]
+                if not self._scheme.untagged:
+                    records[first::3] = [_flipped(record, "tag", 0) for record in records[first::3]]
                 outcomes = parties.decrypt(records) if aead else parties.verify(records)
                 for record, outcome, opened in zip(records, outcomes, self._open(records), strict=True):
                     if (outcome.valid, outcome.message) != (opened is not None, opened if aead else None):

@@ -1,5 +1,8 @@
 """AES-128 (FIPS 197), and the four-round hash that MT-MAC and PC-MAC build on."""
 
+from itertools import accumulate
+from operator import xor
+
 from mpc_programs.aes import cells
 from mpc_programs.aes.sbox import inverse_sub_bytes, sub_bytes
 from mpc_programs.aes.state import (
@@ -23,6 +26,14 @@ _WORD_PLANES = [8 * byte + plane for plane in range(8) for byte in range(4)]
 _WORD_BYTES = [4 * plane + byte for byte in range(4) for plane in range(8)]
 
 
+def next_words(earlier: list[Bits], word: Bits, constant: int | None) -> list[Bits]:
+    """Four words of a key schedule, from the four that lie one key's length back and the word just before them."""
+    if constant is not None:
+        word = Bits.join([word.bytes(1), word.bytes(0, 1)])
+    word = sub_bytes(word[_WORD_PLANES])[_WORD_BYTES] ^ Bits.constant(bytes([constant or 0, 0, 0, 0]), word.lanes)
+    return list(accumulate(earlier, xor, initial=word))[1:]
+
+
 @replayed
 def expand(key: Bits) -> Key:
     """Eleven round keys, as states. Each is ready in the same round as the S-box layer that it follows."""
@@ -31,10 +42,7 @@ def expand(key: Bits) -> Key:
     words = key.split(4)
     round_keys = [load(key)]
     for constant in ROUND_CONSTANTS:
-        rotated = Bits.join([words[3].bytes(1), words[3].bytes(0, 1)])
-        word = sub_bytes(rotated[_WORD_PLANES])[_WORD_BYTES] ^ Bits.constant(bytes([constant, 0, 0, 0]), key.lanes)
-        for column in range(4):
-            words[column] = word = word ^ words[column]
+        words = next_words(words, words[3], constant)
         round_keys.append(load(Bits.join(words)))
     return round_keys
 

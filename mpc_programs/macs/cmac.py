@@ -19,6 +19,15 @@ def chained(cipher: BlockCipher, keys: Keys, text: Text, pieces: Pieces, state: 
     return serially(pieces, state, step)
 
 
+def cmac(cipher: BlockCipher, keys: Keys, message: Text) -> Bits:
+    """Under expanded keys."""
+    pieces = blocks.cut(message, cipher.block_bytes)
+    last = pieces[pieces.last]
+    state = chained(cipher, keys, message, pieces[~pieces.last], Bits.zeros(8 * pieces.width, len(last)))
+    mask = Subkeys(keys, [0], cipher=cipher).at(0, last.record)
+    return finish(keys, last, mask, state ^ blocks.read(last, message), cipher)
+
+
 class Cmac(Mac):
     serial = True
     cell_degree = 0
@@ -27,9 +36,4 @@ class Cmac(Mac):
         self.cipher = with_blocks(cipher, "CMAC", 8, 16)
 
     def tag(self, keys: Keys, nonce: Bits, message: Text) -> Bits:
-        keys = keys.derive(self.cipher.expand)
-        pieces = blocks.cut(message, self.cipher.block_bytes)
-        last = pieces[pieces.last]
-        state = chained(self.cipher, keys, message, pieces[~pieces.last], Bits.zeros(8 * pieces.width, len(last)))
-        mask = Subkeys(keys, [0], cipher=self.cipher).at(0, last.record)
-        return finish(keys, last, mask, state ^ blocks.read(last, message), self.cipher)
+        return cmac(self.cipher, keys.derive(self.cipher.expand), message)

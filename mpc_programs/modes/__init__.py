@@ -6,7 +6,7 @@ Every method handles a whole batch. Arguments of type `Bits` have one lane per r
 from abc import ABC, abstractmethod
 
 from mpc_programs.ciphers import Keys
-from mpc_programs.circuit import Bits, SlicedText, Text
+from mpc_programs.circuit import Bits, Pieces, SlicedText, Text
 
 
 class Mode:
@@ -14,6 +14,10 @@ class Mode:
 
     serial = False  # whether checking a record takes more rounds with every block
     prime: int | None = None  # the modulus, for a mode that computes in a prime field
+    least_full_tag = 8  # in bytes; under a shorter tag, guessing is a threat
+    free_nonce = True  # whether the host may put its counter at the end of a nonce
+    key_parts: tuple[str, ...] = ()  # what vendors call the equally long parts of a key
+    usual_ad_bytes = 0
 
     @property
     def cell_degree(self) -> int:
@@ -52,6 +56,23 @@ class Aead(Mode, ABC):
         """The message and one row of verdicts. The caller must zero the messages of rejected records."""
 
 
+class Framed(Aead, ABC):
+    """That of a deployed protocol, whose frames dictate the nonce and the associated data. So neither holds a time."""
+
+    def header_fault(self, nonce: bytes, ad: bytes, message_length: int) -> str | None:
+        """Why no frame has these values, if none has. They may have any lengths."""
+        return None
+
+    def as_header(self, nonce: bytes, ad: bytes) -> tuple[bytes, bytes]:
+        """Arbitrary bytes of allowed lengths, changed just enough to have no fault."""
+        return nonce, ad
+
+
 class Mac(Mode, ABC):
     @abstractmethod
     def tag(self, keys: Keys, nonce: Bits, message: Text) -> Bits: ...
+
+
+def add_keystream(text: Text, pieces: Pieces, keystream: Bits) -> SlicedText:
+    """For all pieces of the text, each with its lane of the keystream."""
+    return SlicedText(text.lengths, [(pieces, pieces.read(text) ^ pieces.trim(keystream))] if len(pieces) else [])

@@ -6,7 +6,7 @@ from mpc_programs.ciphers import Keys, TweakableCipher
 from mpc_programs.circuit import Bits, Pieces, SlicedText, Text
 from mpc_programs.circuit.gadgets.logic import equal
 from mpc_programs.circuit.ir.packing import Indices
-from mpc_programs.modes import Aead
+from mpc_programs.modes import Aead, add_keystream
 
 
 class CounterThenMac(Aead):
@@ -26,7 +26,7 @@ class CounterThenMac(Aead):
             return SlicedText(text.lengths, [])
         tweak = self.keystream_tweak(pieces.number)
         keystream = self.cipher.encrypt(keys.at(pieces.record), tweak, nonce.take(pieces.record))
-        return SlicedText(text.lengths, [(pieces, pieces.read(text) ^ pieces.trim(keystream))])
+        return add_keystream(text, pieces, keystream)
 
     def encrypt(self, keys: Keys, nonce: Bits, ad: Text, message: Text) -> tuple[SlicedText, Bits]:
         keys = keys.derive(self.cipher.expand)

@@ -12,7 +12,7 @@ from mpc_programs.circuit.gadgets.logic import equal
 from mpc_programs.macs import blocks
 from mpc_programs.macs.cmac import chained
 from mpc_programs.macs.subkeys import Subkeys, finish
-from mpc_programs.modes import Aead
+from mpc_programs.modes import Aead, add_keystream
 
 _DOMAINS = _NONCE, _AD, _CIPHERTEXT = range(3)
 
@@ -39,7 +39,7 @@ class _Batch:
             return SlicedText(text.lengths, [])
         counter = advance(self._start.take(pieces.record).reverse_bytes(), pieces.number).reverse_bytes()
         keystream = self._cipher.encrypt(self._keys.at(pieces.record), counter)
-        return SlicedText(text.lengths, [(pieces, pieces.read(text) ^ pieces.trim(keystream))])
+        return add_keystream(text, pieces, keystream)
 
     def tag(self, ad: Text, ciphertext: Text) -> Bits:
         return self._start ^ self._omac(_AD, ad) ^ self._omac(_CIPHERTEXT, ciphertext)

@@ -29,9 +29,7 @@ def _usable(scheme: str | Scheme, allow_insecure: bool) -> Scheme:
     if scheme.mode.prime:
         raise ValueError(f"{scheme.name} computes modulo a prime, and decrypt() works on bits only")
     if scheme.insecure and not allow_insecure:
-        raise ValueError(
-            f"{scheme.name} is for compatibility only and is not safe to rely on; pass allow_insecure=True to use it"
-        )
+        raise ValueError(f"{scheme.weakness}; pass allow_insecure=True to use it")
     return scheme
 
 
@@ -43,6 +41,10 @@ def _checked(scheme: Scheme, records: Sequence[Any]) -> list[list[bytes]]:
             if not isinstance(record, list | tuple) or len(record) != len(FIELDS):
                 raise ValueError(f"give a list of records, each a tuple ({', '.join(FIELDS)})")
             checked.append(list(map(arguments.stand_in, FIELDS, record)))
+            header = record[scheme.mode.free_nonce : 2] if scheme.own_ad and scheme.max_ad else ()
+            if not all(map(arguments.is_known, header)):
+                fields = "ad" if scheme.mode.free_nonce else "nonce and ad"
+                raise ValueError(f"{scheme.name} checks its header in the clear, so give the {fields} as bytes")
             scheme.check_record(*checked[-1])
             if len(record[0]) != len(records[0][0]):
                 raise ValueError("the nonces in one call must have one size")

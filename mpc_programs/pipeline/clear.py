@@ -18,13 +18,13 @@ def _keys(group: Group, keys: Mapping[str, bytes]) -> Keys:
     return Keys([Strings([keys[device] for device in devices]).head(group.scheme.key_bytes)], index)
 
 
-def _check_lengths(message: Record) -> None:
-    SCHEMES[message.scheme].check_lengths(len(message.nonce), len(message.ad), len(message.payload))
+def _check_message(message: Record) -> None:
+    SCHEMES[message.scheme].check_message(message.nonce, message.ad, len(message.payload))
 
 
 def protect_batch(messages: Batch, keys: Mapping[str, bytes]) -> Batch:
     """Encrypt or tag messages, whose keys are given by device. Raises ValueError if a scheme refuses one."""
-    if reasons := messages.refusals(_check_lengths):
+    if reasons := messages.refusals(_check_message):
         raise ValueError(reasons[min(reasons)])
     positions, payloads, tags = [np.empty(0, np.int64)], [], []
     for group in grouped(messages):

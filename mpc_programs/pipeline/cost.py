@@ -53,7 +53,9 @@ def cost(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target |
     """Raises ValueError if the scheme refuses these lengths."""
     target = target or Target()
     scheme.check_representation(target.representation)
-    message = Record("", scheme.name, bytes(scheme.nonce_bytes), bytes(ad_bytes), bytes(message_bytes))
+    scheme.check_lengths(scheme.nonce_bytes, ad_bytes, message_bytes)
+    nonce, ad = scheme.as_header(bytes(scheme.nonce_bytes), bytes(ad_bytes))
+    message = Record("", scheme.name, nonce, ad, bytes(message_bytes))
     records = clear.protect([message], {"": bytes(scheme.key_bytes)})
     cheap_openings = target.cheap_openings and target.representation == "bits"  # the others run under mascot alone
     target = replace(target, malicious=False, local_shares=True, cheap_openings=cheap_openings)
@@ -70,7 +72,8 @@ def export(scheme: Scheme, message_bytes: int, ad_bytes: int = 0, target: Target
 
     The inputs are key, nonce, associated data, payload and tag, less those that are empty, and then the hash of a
     scheme that hashes on the host. The outputs are the verdict and, if there is one, the message, zero if rejected.
-    The format has no public wires, so the file has more ANDs than `cost` counts.
+    The format has no public wires, so the file has more ANDs than `cost` counts. It leaves out the check of a
+    protocol's header, which is made in the clear.
     """
     scheme.check_lengths(scheme.nonce_bytes, ad_bytes, message_bytes)
     if scheme.mode.prime:

@@ -7,7 +7,8 @@ shares key || x || f, with x random in GF(2^48) and, for a key of k field elemen
 
 where c_0, c_1 are a public hash of the device, its scheme and its role. This is Cramer's code with most message
 coordinates zero. Those in use sit where squaring, which is linear, supplies the power, so that the check takes k field
-products in one layer. A shift passes with probability at most 2^(k-48): 2^-45 for 16-byte and 2^-42 for 32-byte keys.
+products in one layer. A shift passes with probability at most 2^(k-48): 2^-45 for keys of 16 bytes, 2^-42 for 32
+and 2^-37 for 64.
 """
 
 import hashlib

@@ -12,8 +12,8 @@ import numpy as np
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Bits, SlicedText, Strings, Text
 from mpc_programs.circuit.gadgets.logic import equal
-from mpc_programs.circuit.ir.packing import Indices
-from mpc_programs.modes import Aead
+from mpc_programs.circuit.ir.packing import Flags, Indices
+from mpc_programs.modes import Aead, Framed
 from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
@@ -107,11 +107,23 @@ class Batch(Sequence[Record]):
         words = self.nonce.rows(np.arange(len(self)), start, size + -size % 8).view(np.int64)
         return ranks([self.device_numbers[1], self.nonce.lengths, *words.T])
 
+    @cached_property
+    def _faulty_headers(self) -> Flags:
+        faulty, (names, scheme) = np.zeros(len(self), np.bool_), self.scheme_numbers
+        for number, name in enumerate(names):
+            if isinstance(mode := SCHEMES[name].mode, Framed):
+                at = np.flatnonzero(scheme == number)
+                nonces, ads = self.nonce.select(at).strings(), self.ad.select(at).strings()
+                faulty[at] = list(map(bool, map(mode.header_fault, nonces, ads, self.payload.lengths[at].tolist())))
+        return faulty
+
     def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
         """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths, its
-        mode's `message_length` and whether it has a time, because it sees only one record of each kind."""
+        mode's `message_length` and `header_fault`, and whether it has a time: it sees one record of each kind."""
         names, scheme = self.scheme_numbers
-        unique = np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme]
+        unique = (
+            np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme] | self._faulty_headers
+        )
         found: dict[int, str] = {}
         timed = [np.array([time is None for time in self.times], np.int64)] if self.times else []
         for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self)), *timed]):

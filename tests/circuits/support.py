@@ -12,9 +12,10 @@ from mpc_programs.circuit.ir.schedule import schedule
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record, grouped
 from mpc_programs.schemes import SCHEMES
+from tests.vectors import DEPLOYED
 
-# Schemes over a prime field are no Boolean circuits, and have tests of their own.
-BOOLEAN = [name for name in SCHEMES if "mimc" not in name]
+# Schemes over a prime field are no Boolean circuits. Like the deployed ones, they have tests of their own.
+BOOLEAN = [name for name in SCHEMES if "mimc" not in name and name not in DEPLOYED]
 DEFAULTS = [name for name in BOOLEAN if not SCHEMES[name].insecure]
 
 

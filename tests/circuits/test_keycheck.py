@@ -52,7 +52,7 @@ def intact(values, device="meter", scheme=SCHEME, role="device"):
     return ~keycheck.residue(bits(*values), keycheck.context([device] * len(values), scheme, role)).to_flags().any(0)
 
 
-@pytest.mark.parametrize("key_bytes", [16, 32])
+@pytest.mark.parametrize("key_bytes", [16, 32, 64])
 def test_an_altered_share_fails(key_bytes):
     value, rng = encoded(key_bytes), random.Random(4)
     size = len(value)
@@ -62,7 +62,7 @@ def test_an_altered_share_fails(key_bytes):
     assert not intact([xor(value, shift) for shift in shifts]).any()
 
 
-@pytest.mark.parametrize("key_bytes", [16, 32])
+@pytest.mark.parametrize("key_bytes", [16, 32, 64])
 @pytest.mark.parametrize("other", [{"device": "meter2"}, {"scheme": "aes-128-gcm-siv"}, {"role": "owner"}])
 def test_a_key_fails_in_another_context(key_bytes, other):
     assert not intact([encoded(key_bytes)], **other).any()

@@ -12,6 +12,7 @@ from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES as CIRCUITS
 from tests.device.support import JOLTEON, SCHEMES, needs_qemu, random_key
+from tests.vectors import DEPLOYED
 
 
 def in_both(name):
@@ -19,7 +20,7 @@ def in_both(name):
 
 
 def test_the_firmware_has_every_default_scheme_and_no_forgeable_one():
-    assert {name for name, scheme in CIRCUITS.items() if not scheme.insecure} <= set(SCHEMES)
+    assert {name for name, scheme in CIRCUITS.items() if not scheme.insecure} - set(SCHEMES) <= set(DEPLOYED)
     assert not [name for name in SCHEMES if name.endswith("-artifact")]
 
 

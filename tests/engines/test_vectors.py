@@ -6,7 +6,7 @@ from harness.engines.protocols import PROTOCOLS
 from harness.support.errors import UserError
 from mpc_programs.schemes import SCHEMES
 from tests import support
-from tests.vectors import batches
+from tests.vectors import DEPLOYED, batches
 
 LONGEST_SERIAL_INPUT = 600  # longer inputs to the serial MACs are checked in the clear only
 
@@ -19,7 +19,7 @@ def runs_on(protocol, name):
     return True
 
 
-BOOLEAN = [name for name in SCHEMES if runs_on("embedded", name)]
+BOOLEAN = [name for name in SCHEMES if runs_on("embedded", name) and name not in DEPLOYED]
 
 
 def with_forgery(records, expected):

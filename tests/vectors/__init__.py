@@ -9,6 +9,9 @@ from pathlib import Path
 OWN = Path(__file__).parent
 PUBLISHED = Path(os.environ.get("TRANSCIPHER_PUBLISHED_VECTORS", OWN.parents[2] / "shared" / "vectors"))
 
+# The rows of the table whose vectors are those of tests/protocols. They have no C.
+DEPLOYED = ("aes-256-gcm", "dlms-aes-128", "dlms-aes-256", "dlms-aes-128-ctr", "lorawan-1.0", "lorawan-payload")
+
 
 @dataclass(frozen=True)
 class Vector:

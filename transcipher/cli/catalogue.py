@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -16,6 +16,29 @@ from transcipher.cli.app import (
     RepresentationOption,
     app,
 )
+
+if TYPE_CHECKING:
+    from mpc_programs.scheme import Scheme
+    from mpc_programs.table import Family
+
+_COLUMNS = ("name", "kind", "key_bytes", "nonce_bytes", "tag_bytes", "max_message", "max_ad", "security_bits")
+_NOTES = {
+    "misuse_resistant": "misuse-resistant",
+    "short_tag": "short tag",
+    "untagged": "not authenticated",
+    "insecure": "needs --allow-insecure",
+}
+
+
+def _row(scheme: "Scheme") -> dict[str, Any]:
+    return {key: getattr(scheme, key) for key in (*_COLUMNS, *_NOTES)}
+
+
+def _family_row(family: "Family") -> dict[str, Any]:
+    """With the highest limits and strength that a member has."""
+    open_ended = dict.fromkeys(("nonce_bytes", "tag_bytes", "short_tag"))
+    best = family.member(family.nonce_sizes[0], family.tag_sizes[-1])
+    return _row(best) | open_ended | {"name": family.name, "family": family.rule}
 
 
 def _check(name: str, protocol: str, as_json: bool) -> NoReturn:
@@ -44,24 +67,29 @@ def schemes(
         _check(check, protocol, as_json)
     from mpc_programs import plugins
 
-    table = plugins.load().values()
-    columns = ("name", "kind", "key_bytes", "nonce_bytes", "tag_bytes", "max_message", "max_ad", "security_bits")
+    table = plugins.load()
+    rows = [*map(_row, table.values()), *map(_family_row, table.families)]
     if as_json:
-        wanted = (*columns, "misuse_resistant", "insecure")
-        typer.echo(json.dumps([{key: getattr(scheme, key) for key in wanted} for scheme in table], indent=1))
+        typer.echo(json.dumps(rows, indent=1))
         return
     row = "{:40}{:5}{:>4}{:>6}{:>4}{:>12}{:>12}{:>9}  {}"
     typer.echo(row.format("scheme", "kind", "key", "nonce", "tag", "max message", "max AD", "strength", "notes"))
-    for scheme in table:
-        note = "needs --allow-insecure" if scheme.insecure else "misuse-resistant" if scheme.misuse_resistant else ""
-        typer.echo(row.format(*(getattr(scheme, key) for key in columns), note).rstrip())
+    for fields in rows:
+        shown = fields | ({"nonce_bytes": "N", "tag_bytes": "T"} if "family" in fields else {})
+        notes = [fields["family"]] if "family" in fields else [note for key, note in _NOTES.items() if fields[key]]
+        typer.echo(row.format(*map(shown.get, _COLUMNS), "; ".join(notes)).rstrip())
 
 
 @app.command()
 def cost(
     name: Annotated[str, typer.Argument(metavar="SCHEME")],
     size: Annotated[int, typer.Option("--bytes", min=0, metavar="N", help="Length of the message.")],
-    ad_size: Annotated[int, typer.Option("--ad-bytes", min=0, metavar="N", help="Length of the associated data.")] = 0,
+    ad_size: Annotated[
+        int | None,
+        typer.Option(
+            "--ad-bytes", min=0, metavar="N", help="Length of the associated data: 0, or a protocol's header."
+        ),
+    ] = None,
     representation: RepresentationOption = Representation.bits,
     optimize: OptimizeOption = Optimize.gates,
     bristol: Annotated[
@@ -81,6 +109,7 @@ def cost(
 
     scheme = scheme_named(name)
     refuse_insecure([name], allow_insecure)
+    ad_size = scheme.mode.usual_ad_bytes if ad_size is None else ad_size
     target = Target(representation.value, optimize.value)
     try:
         scheme.check_lengths(scheme.nonce_bytes, ad_size, size)

@@ -47,17 +47,23 @@ class Readings:
             received = self.times.tolist()
         elif self.times is not None:
             ad = self.times.astype(f">u{TIME_BYTES}")[:, None].view(np.uint8)
-        schemes, nonce_sizes, reasons = {}, {}, {}
+        schemes, nonce_sizes, reasons, own_ads = {}, {}, {}, {}
         for device in set(self.devices):
             try:
                 scheme = device_scheme(holders, device, "aead")
-                scheme.check_lengths(scheme.nonce_bytes, ad.shape[1], self.messages.shape[1])
+                size = scheme.host_nonce_bytes()
+                if scheme.own_ad and ad.shape[1]:
+                    raise ValueError(f"{scheme.name} has no room for a time; write `time: received` in the analysis")
+                scheme.check_lengths(size, ad.shape[1] + len(scheme.default_ad), self.messages.shape[1])
+                if scheme.default_ad:
+                    own_ads[device] = scheme.default_ad
                 schemes[device], nonce_sizes[device] = scheme.name, scheme.nonce_bytes
             except ValueError as error:
                 schemes[device], nonce_sizes[device], reasons[device] = "", 0, str(error)
         sizes = np.fromiter(map(nonce_sizes.__getitem__, self.devices), np.int64, count)
         nonces = Strings.packed(bytes(int(sizes.sum())), sizes)
-        data = map(Strings.of_rows, (ad, self.messages, self.messages[:, :0]))
+        ads = Strings([own_ads.get(device, b"") for device in self.devices]) if own_ads else Strings.of_rows(ad)
+        data = ads, Strings.of_rows(self.messages), Strings.of_rows(self.messages[:, :0])
         batch = Batch(self.devices, list(map(schemes.__getitem__, self.devices)), nonces, *data).received_at(received)
         refused = {at: reasons[device] for at, device in enumerate(self.devices) if device in reasons}
         return Lines.by_number(self.numbers, batch, self.rejected).refusing(refused)
