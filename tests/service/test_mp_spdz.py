@@ -32,7 +32,7 @@ def test_four_parties_refuse_an_owners_bad_shares_and_seal_for_its_good_ones(tmp
     keys.generate(ledger.dealer.keys.holders["owner"])
     with patch("harness.service.signed.split", return_value=[{"owner": bytes(28)}] * 4):
         bad = enrolment.enrolling(config, keys, replace=True)
-    ledger.dealer.keys.keys |= keys.keys
+    ledger.dealer.keys.keys.update(keys.keys)
     with Local(tmp_path) as local:
         spool(tmp_path, "party-3", bad + enrolment.enrolling(config, keys, replace=True) + ledger.more(3))
         local.start_all()
