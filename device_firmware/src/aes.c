@@ -54,7 +54,7 @@ static void encrypt_planes(uint32_t q[8], const tc_aes_key *key) {
     tc_slice_shift_rows(q, 10);
 }
 
-void tc_aes_encrypt(const tc_aes_key *key, const uint8_t *in, uint8_t *out, size_t count) {
+void tc_aes_encipher(const tc_aes_key *key, const uint8_t *in, uint8_t *out, size_t count) {
     uint32_t q[8];
     TC_RETURN_IF_AESNI(tc_aesni_encrypt(key, in, out, count));
     for (size_t i = 0; i < count; i += 2) {
@@ -66,7 +66,7 @@ void tc_aes_encrypt(const tc_aes_key *key, const uint8_t *in, uint8_t *out, size
     tc_wipe(q, sizeof q);
 }
 
-void tc_aes_decrypt(const tc_aes_key *key, const uint8_t in[16], uint8_t out[16]) {
+void tc_aes_decipher(const tc_aes_key *key, const uint8_t in[16], uint8_t out[16]) {
     uint32_t q[8];
     TC_RETURN_IF_AESNI(tc_aesni_decrypt(key, in, out));
     tc_slice_pack(q, in, in);
@@ -93,7 +93,7 @@ void tc_aes_ctr(const tc_aes_key *key, tc_aes_counter kind, uint8_t block[16], c
             else
                 tc_store_le32(block, tc_load_le32(block) + 1);
         }
-        tc_aes_encrypt(key, stream, stream, count);
+        tc_aes_encipher(key, stream, stream, count);
         tc_xor(out, in, stream, piece);
         in += piece, out += piece, size -= piece;
     }

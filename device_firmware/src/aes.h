@@ -24,8 +24,8 @@ typedef struct {
 void tc_aes_round_key_setup(tc_aes_round_key *key, unsigned k, const uint8_t bytes[16]);
 
 void tc_aes_setup(tc_aes_key *key, const uint8_t secret[16]);
-void tc_aes_encrypt(const tc_aes_key *key, const uint8_t *in, uint8_t *out, size_t count);
-void tc_aes_decrypt(const tc_aes_key *key, const uint8_t in[16], uint8_t out[16]);
+void tc_aes_encipher(const tc_aes_key *key, const uint8_t *in, uint8_t *out, size_t count);
+void tc_aes_decipher(const tc_aes_key *key, const uint8_t in[16], uint8_t out[16]);
 
 /* Where a counter block keeps its 32-bit counter, which wraps and may be secret. */
 typedef enum { TC_COUNTER_LAST_BIG_ENDIAN, TC_COUNTER_FIRST_LITTLE_ENDIAN } tc_aes_counter;

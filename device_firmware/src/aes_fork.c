@@ -53,7 +53,7 @@ static void fork_forward(const void *key, const uint8_t *tweak, const uint8_t *i
         tc_xor(t.h + 16, t.h, k->leg1_term, 16);
         tc_xor(t.x + 16, in, t.h + 16, 16);
     }
-    tc_aes_encrypt(&k->cipher, t.x, t.x, leg1 ? 2 : 1);
+    tc_aes_encipher(&k->cipher, t.x, t.x, leg1 ? 2 : 1);
     tc_xor(leg0, t.x, t.h, 16);
     if (leg1)
         tc_xor(leg1, t.x + 16, t.h + 16, 16);
@@ -68,12 +68,12 @@ static void fork_inverse(const void *key, const uint8_t *tweak, const uint8_t *l
     } t;
     hash_blocks(k, tweak, k->tweak_bytes, t.h);
     tc_xor(t.x, leg0, t.h, 16);
-    tc_aes_decrypt(&k->cipher, t.x, t.x);
+    tc_aes_decipher(&k->cipher, t.x, t.x);
     tc_xor(in, t.x, t.h, 16);
     if (leg1) {
         tc_xor(t.h, t.h, k->leg1_term, 16);
         tc_xor(t.x, t.x, k->leg1_term, 16);
-        tc_aes_encrypt(&k->cipher, t.x, t.x, 1);
+        tc_aes_encipher(&k->cipher, t.x, t.x, 1);
         tc_xor(leg1, t.x, t.h, 16);
     }
     tc_wipe(&t, sizeof t);
@@ -93,7 +93,7 @@ static void fork_forward_run(const void *key, const uint8_t *tweak, const uint8_
             t.tweak[k->tweak_bytes - 1]++;
         }
         tc_xor(t.x, in + 16 * i, t.h, 16 * lanes);
-        tc_aes_encrypt(&k->cipher, t.x, t.x, lanes);
+        tc_aes_encipher(&k->cipher, t.x, t.x, lanes);
         tc_xor(leg0 + 16 * i, t.x, t.h, 16 * lanes);
     }
     tc_wipe(&t, sizeof t);

@@ -24,7 +24,7 @@ static void cmac_setup(const tc_mac_key *key, const uint8_t *secret) {
     mac_key *k = key->state;
     uint8_t l[16] = {0};
     tc_aes_setup(&k->cipher, secret);
-    tc_aes_encrypt(&k->cipher, l, l, 1);
+    tc_aes_encipher(&k->cipher, l, l, 1);
     set_masks(k, l);
     tc_wipe(l, sizeof l);
 }
@@ -38,7 +38,7 @@ static void derive(const tc_aes_key *cipher, tc_aes4_key *out, const uint8_t bas
         tc_copy(blocks + 16 * i, base, 16);
         blocks[16 * i + 15] ^= (uint8_t)(i ? u + i - 1 : w);
     }
-    tc_aes_encrypt(cipher, blocks, blocks, 4);
+    tc_aes_encipher(cipher, blocks, blocks, 4);
     if (!w)
         tc_fill(blocks, 0, 16);
     tc_aes4_setup(out, blocks);
@@ -53,7 +53,7 @@ static size_t body_size(size_t size) {
 /* Wipes the hash. */
 static void make_tag(const mac_key *k, uint8_t hash[16], int padded, uint8_t tag[16]) {
     tc_xor(hash, hash, k->masks[padded], 16);
-    tc_aes_encrypt(&k->cipher, hash, tag, 1);
+    tc_aes_encipher(&k->cipher, hash, tag, 1);
     tc_wipe(hash, 16);
 }
 

@@ -21,7 +21,7 @@ static tc_status gcm_setup(const tc_aead_key *key, const uint8_t *secret) {
     gcm_key *k = key->state;
     uint8_t h[16] = {0};
     tc_aes_setup(&k->cipher, secret);
-    tc_aes_encrypt(&k->cipher, h, h, 1);
+    tc_aes_encipher(&k->cipher, h, h, 1);
     tc_ghash_setup(&k->hash, h);
     tc_wipe(h, sizeof h);
     return TC_OK;
@@ -63,7 +63,7 @@ static void make_masks(const gcm_key *k, const gcm_state *s, size_t skip, uint8_
     tc_store_be32(masks + 12, 1);
     tc_copy(masks + 16, s->counter, 12);
     tc_store_be32(masks + 28, tc_load_be32(s->counter + 12) + (uint32_t)(skip / 16));
-    tc_aes_encrypt(&k->cipher, masks, masks, 2);
+    tc_aes_encipher(&k->cipher, masks, masks, 2);
 }
 
 static void make_tag(const gcm_key *k, gcm_state *s, const uint8_t mask[16], uint8_t tag[16]) {

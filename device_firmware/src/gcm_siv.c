@@ -32,7 +32,7 @@ static void siv_start(siv_state *s, const tc_aes_key *master, const tc_aead_inpu
         tc_store_le32(blocks + 16 * i, i);
         tc_copy(blocks + 16 * i + 4, in->nonce, 12);
     }
-    tc_aes_encrypt(master, blocks, blocks, 4);
+    tc_aes_encipher(master, blocks, blocks, 4);
     tc_copy(blocks + 8, blocks + 16, 8);
     tc_copy(blocks + 40, blocks + 48, 8);
     tc_polyval_setup(&s->hash, blocks);
@@ -52,7 +52,7 @@ static void make_tag(siv_state *s, const tc_aead_input *in, uint8_t tag[16]) {
     tc_polyval_finish(&s->sum, &s->hash, block);
     tc_xor(block, block, in->nonce, 12);
     block[15] &= 0x7f;
-    tc_aes_encrypt(&s->cipher, block, tag, 1);
+    tc_aes_encipher(&s->cipher, block, tag, 1);
     tc_wipe(block, sizeof block);
 }
 
