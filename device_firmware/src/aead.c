@@ -1,16 +1,7 @@
 /* The AEAD calls: every check of sizes, limits and handles, in front of the schemes. */
+#include "aead_limits.h"
 #include "checks.h"
 #include "scheme.h"
-
-static int within_limits(const tc_aead *scheme, size_t ad_size, size_t message_size) {
-    return ad_size <= scheme->max_ad && message_size <= scheme->max_message &&
-           (!scheme->max_total || (uint64_t)ad_size + message_size <= scheme->max_total);
-}
-
-static int complete(const tc_aead *scheme, size_t ad_size, size_t message_size) {
-    return within_limits(scheme, ad_size, message_size) &&
-           (ad_size || message_size || !scheme->needs_input);
-}
 
 /* Checks what encryption and decryption have in common, and replaces NULL pointers. */
 TC_INLINE tc_status check_input(const tc_aead_key *key, tc_aead_input *in, size_t nonce_size,

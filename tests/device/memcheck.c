@@ -5,7 +5,7 @@
 #include <string.h>
 #include <valgrind/memcheck.h>
 
-#include "transcipher.h"
+#include "transcipher_compact.h"
 
 int leaky_branch(const volatile uint8_t *secret);
 int leaky_lookup(const volatile uint8_t *secret);
@@ -47,6 +47,17 @@ static void check_aead(const tc_aead *s, size_t ad_size, size_t size) {
     tc_aead_wipe(&key);
 }
 
+static void check_compact(const tc_aead *s) {
+    const size_t nonce_size = s->nonce_bytes ? s->nonce_bytes : TC_COMPACT_OPTIONAL_NONCE_BYTES;
+    tc_aead_key key;
+    size_t size;
+    assert(!tc_aead_init(&key, s, key_storage, sizeof key_storage, secret, s->key_bytes));
+    assert(!tc_compact_encrypt(&key, "17", nonce, nonce_size, ad, 4, message, 4, text, sizeof text,
+                               &size));
+    (void)VALGRIND_CHECK_MEM_IS_DEFINED(text, size);
+    tc_aead_wipe(&key);
+}
+
 static void check_mac(const tc_mac *s, size_t size) {
     tc_mac_key key;
     tc_mac_stream stream;
@@ -73,6 +84,7 @@ int main(void) {
         for (size_t j = 0; j < SIZES; j++) {
             check_aead(tc_aead_at(i), j ? sizes[SIZES - j] : 0, sizes[j]);
         }
+        check_compact(tc_aead_at(i));
         report(tc_aead_at(i)->name);
     }
     for (size_t i = 0; tc_mac_at(i); i++) {

@@ -6,6 +6,8 @@
  *   encrypt SCHEME KEY NONCE AD MESSAGE             status, ciphertext, tag
  *   decrypt SCHEME KEY NONCE AD CIPHERTEXT TAG      status, message
  *   in-place SCHEME KEY NONCE AD CIPHERTEXT TAG     the same, decrypted over the ciphertext
+ *   compact SCHEME KEY NONCE AD MESSAGE DEVICE NAME status, record; see run_compact
+ *   check-compact SCHEME                            "ok"; a failed check ends the process
  *   distinct WIDTH BLOCKS                           1 if the blocks' first bytes all differ, else 0
  *   tag SCHEME KEY NONCE MESSAGE                    status, tag
  *   verify SCHEME KEY NONCE MESSAGE TAG             status
@@ -16,6 +18,7 @@
 #define _POSIX_C_SOURCE 200809L
 #include "../src/distinct.h"
 #include "support.h"
+#include "transcipher_compact.h"
 
 static const tc_aead *const encrypt_only[] = {
     &tc_umbreon_forkskinny_64_192_encrypt_only, &tc_umbreon_forkskinny_128_256_encrypt_only,
@@ -107,6 +110,30 @@ static void run_aead(const char *command, const tc_aead *scheme) {
         print(tag);
 }
 
+/* NULL for an empty argument. */
+static const char *text_argument(void) {
+    buffer given = argument(), text = blank(given.size + 1);
+    text.data[given.size] = 0;
+    return given.size ? memcpy(text.data, ARG(given)) : NULL;
+}
+
+/* DEVICE and NAME are byte strings. A name makes the scheme one that has no number. */
+static void run_compact(tc_aead scheme) {
+    tc_aead_key key;
+    buffer storage = blank(scheme.key_storage), secret = argument(), nonce = argument();
+    buffer ad = argument(), message = argument();
+    const char *device = text_argument(), *name = text_argument();
+    scheme.name = name ? name : scheme.name;
+    CHECK(tc_aead_init(&key, &scheme, ARG(storage), ARG(secret)) == TC_OK);
+    size_t size = tc_compact_size(&scheme, device, nonce.size, ad.size, message.size);
+    CHECK(size != SIZE_MAX);
+    buffer out = blank(size);
+    printf("%d",
+           tc_compact_encrypt(&key, device, ARG(nonce), ARG(ad), ARG(message), ARG(out), &size));
+    CHECK(size == out.size);
+    print(out);
+}
+
 static void run_mac(const char *command, const tc_mac *scheme) {
     tc_mac_key key;
     buffer storage = blank(scheme->key_storage), secret = argument(), nonce = argument();
@@ -149,6 +176,11 @@ static void run(const char *command) {
                aead ? aead->max_ad : 0ul, aead ? aead->max_total : 0ul);
     } else if (strcmp(command, "check") == 0) {
         printf((aead ? check_aead(word(), aead) : check_mac(word(), mac)) ? "ok" : "unknown");
+    } else if (aead && strcmp(command, "check-compact") == 0) {
+        check_compact(aead);
+        printf("ok");
+    } else if (aead && strcmp(command, "compact") == 0) {
+        run_compact(*aead);
     } else if (aead) {
         run_aead(command, aead);
     } else {

@@ -36,6 +36,7 @@ uint8_t *at(buffer b, size_t offset);
 
 int check_kernels(void);
 int check_aead(const char *property, const tc_aead *scheme);
+void check_compact(const tc_aead *scheme);
 int check_mac(const char *property, const tc_mac *scheme);
 
 #endif

@@ -7,6 +7,7 @@ import pytest
 from tests.firmware.library import CC, FIRMWARE, PROFILES, WARNINGS, make, require, run
 
 EXAMPLES = {
+    "compact": "950100118000000000016b49d200edfa30978df33f7f7cb7528a\n",
     "encrypt": "round trip: success\nchanged record: authentication failed\n",
     "stream": "stream: success\n",
     "tag": "tag: success\n",
@@ -35,9 +36,10 @@ def test_make_refuses_an_unknown_profile():
     assert "PROFILE must be fast or small" in done.stderr
 
 
-def test_header_compiles_as_cpp():
+@pytest.mark.parametrize("header", ["transcipher.h", "transcipher_compact.h"])
+def test_header_compiles_as_cpp(header):
     require("c++")
-    run("c++", "-fsyntax-only", "-pedantic", *WARNINGS, "-x", "c++", FIRMWARE / "include" / "transcipher.h")
+    run("c++", "-fsyntax-only", "-pedantic", *WARNINGS, "-x", "c++", FIRMWARE / "include" / header)
 
 
 @pytest.mark.system
@@ -77,7 +79,7 @@ def test_cross_build_stands_alone_and_links_only_what_is_used(tmp_path, profile)
     assert {name for name, kind in everything.items() if kind == "U"} <= {"memcpy", "memset"}
     assert not [name for name, kind in everything.items() if kind in "bBdD"], "the library has no global state"
 
-    roots = ["tc_aead_init", "tc_aead_encrypt", "tc_jolteon_forkskinny_64_192_encrypt_only"]
+    roots = ["tc_aead_init", "tc_compact_encrypt", "tc_jolteon_forkskinny_64_192_encrypt_only"]
     sensor = symbols("-Wl,--gc-sections", *(f"-Wl,-u,{root}" for root in roots))
     defined = [name for name, kind in sensor.items() if kind != "U"]
     assert set(roots) <= set(defined)
