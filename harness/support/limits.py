@@ -24,6 +24,7 @@ ANALYSIS_OPERATIONS = 1 << 20  # on single bits, for one record
 QUANTITIES = 1024  # outputs, with each bin of a histogram counted
 QUANTILES = 16
 FRAME_LINE_CHARACTERS = 4096  # of a format with one frame on each line
+COMPACT_LINE_CHARACTERS = 1 << 20  # the same for compact records
 FRAME_MESSAGE_BYTES = 256 << 10  # one message from a broker
 EVENT_CHARACTERS = 128 << 10
 DLMS_MESSAGE_BYTES = 65_600  # joined from segments or blocks: the longest APDU, with room for its headers

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness.formats.frames import bthome, events, lorawan
+from harness.formats.frames import bthome, compact, events, lorawan
 from harness.formats.frames.dlms import DlmsReader
 from harness.formats.frames.reader import Item, Notice, Options, Place, Reader, Refusal
 from harness.support.errors import UserError
@@ -23,6 +23,7 @@ FORMATS = {
     "chirpstack": Format(lambda _: events.EventReader(events.CHIRPSTACK)),
     "tts": Format(lambda _: events.EventReader(events.TTS)),
     "bthome": Format(lambda _: bthome.reader()),
+    "compact": Format(compact.CompactReader, ("device",)),
 }
 
 

@@ -99,6 +99,10 @@ def _uplink(event: Fields, server: Server) -> Uplink:
     return Uplink(*names, *numbers, payload, isinstance(_field(event, server.marker), dict))
 
 
+def _holds_the_key(event: Fields, server: Server) -> bool:
+    return bool(_field(event, server.key)) and not (server.key_label and _field(event, server.key_label))
+
+
 def payload_record(uplink: Uplink) -> Record:
     """The payload as LoRaWAN itself encrypted it. The server has checked and dropped the tag."""
     if not uplink.encrypted:
@@ -110,19 +114,18 @@ def payload_record(uplink: Uplink) -> Record:
 
 
 class EventReader(Reader):
-    """`convert` makes the record of an uplink, or raises ValueError. The event's time is added to it."""
+    """`convert` makes the record of an uplink, or raises ValueError. The event's time is added to it.
 
-    def __init__(self, server: Server, convert: Callable[[Uplink], Record] = payload_record) -> None:
+    Without a `server`, each event's own fields tell which sent it.
+    """
+
+    def __init__(self, server: Server | None, convert: Callable[[Uplink], Record] = payload_record) -> None:
         self._server, self._convert = server, convert
         self._decoder, self._objects = Decoder(), Objects()
         self._key_seen = False
 
-    def _holds_the_key(self, event: Fields) -> bool:
-        label = self._server.key_label
-        return bool(_field(event, self._server.key)) and not (label and _field(event, label))
-
-    def _record(self, event: Fields) -> Record:
-        return self._convert(_uplink(event, self._server))
+    def _record(self, event: Fields, server: Server) -> Record:
+        return self._convert(_uplink(event, server))
 
     def _read(self, piece: bytes, final: bool) -> list[Item]:
         items: list[Item] = []
@@ -130,10 +133,11 @@ class EventReader(Reader):
             if isinstance(event, str):
                 item: Item = Refusal(Place(line), event)
             else:
-                if not self._key_seen and self._holds_the_key(event):
+                server = self._server or (TTS if "end_device_ids" in event else CHIRPSTACK)
+                if not self._key_seen and _holds_the_key(event, server):
                     self._key_seen = True
                     items.append(_KEY_SEEN)
-                item = attempt(Place(line), partial(self._record, event), unix_time(_field(event, self._server.time)))
+                item = attempt(Place(line), partial(self._record, event, server), unix_time(_field(event, server.time)))
             if isinstance(item, Record) or not self._objects.in_a_broken_one:
                 items.append(item)
         return items

@@ -46,12 +46,15 @@ class Options:
     # For a device and a direction (0 is up), a counter near the next one, or None for `fcnt`. With this, the reader
     # remembers no counters, so that a frame which nobody has verified cannot move them.
     reference: Callable[[str, int], int | None] | None = None
+    device: str | None = None  # the sender of compact records that name none
 
     def __post_init__(self) -> None:
         if self.title is not None and len(self.title) != TITLE_BYTES:
             raise UserError(f"--title is a system title of {TITLE_BYTES} bytes, not {len(self.title)}")
         if self.fcnt is not None and not 0 <= self.fcnt < 1 << 32:
             raise UserError(f"--fcnt is a frame counter from 0 to {(1 << 32) - 1}")
+        if self.device is not None and not 0 < len(self.device) <= limits.DEVICE_NAME_CHARACTERS:
+            raise UserError(f"--device is a name of 1 to {limits.DEVICE_NAME_CHARACTERS} characters")
 
 
 class Reader(ABC):

@@ -78,14 +78,19 @@ class LineReader(Reader):
     """`parse` gets each line that is neither blank nor a comment, without the time in front of it. `parse_binary`
     gets a whole message that is not text. Both raise ValueError with a reason that does not quote the input."""
 
-    def __init__(self, parse: Callable[[str], Record], parse_binary: Callable[[bytes], Record] | None = None) -> None:
-        self._parse, self._parse_binary = parse, parse_binary
+    def __init__(
+        self,
+        parse: Callable[[str], Record],
+        parse_binary: Callable[[bytes], Record] | None = None,
+        longest: int = limits.FRAME_LINE_CHARACTERS,
+    ) -> None:
+        self._parse, self._parse_binary, self._longest = parse, parse_binary, longest
         self._restart()
 
     @classmethod
-    def of_bytes(cls, parse: Callable[[bytes], Record]) -> "LineReader":
+    def of_bytes(cls, parse: Callable[[bytes], Record], longest: int = limits.FRAME_LINE_CHARACTERS) -> "LineReader":
         """For frames in hexadecimal or base64, or as binary messages."""
-        return cls(lambda line: parse(from_hex_or_base64(line)), parse)
+        return cls(lambda line: parse(from_hex_or_base64(line)), parse, longest)
 
     def _restart(self) -> None:
         self._decoder, self._held, self._number = Decoder(), "", 0
@@ -97,16 +102,16 @@ class LineReader(Reader):
 
     def _line(self, line: str) -> Item | None:
         self._number += 1
-        start = line[: limits.FRAME_LINE_CHARACTERS].strip()
+        start = line[: self._longest].strip()
         if start.startswith("#"):
             return None
-        if len(line) > limits.FRAME_LINE_CHARACTERS:
-            return Refusal(Place(self._number), f"the line is longer than {limits.FRAME_LINE_CHARACTERS} characters")
+        if len(line) > self._longest:
+            return Refusal(Place(self._number), f"the line is longer than {self._longest} characters")
         return attempt(Place(self._number), lambda: self._record(start)) if start else None
 
     def _lines(self, text: str) -> list[Item]:
         *lines, rest = (self._held + text).split("\n")
-        self._held = rest[: limits.FRAME_LINE_CHARACTERS + 1]
+        self._held = rest[: self._longest + 1]
         return [item for item in map(self._line, lines) if item]
 
     def feed(self, piece: bytes) -> list[Item]:
