@@ -4,7 +4,7 @@ import base64
 import hashlib
 import ipaddress
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from cryptography import x509
@@ -83,11 +83,18 @@ def _read_logins(directory: Path) -> dict[str, str]:
     return dict(line.partition(":")[::2] for line in lines)
 
 
+def write_topics(directory: Path, topics: Sequence[str]) -> None:
+    """Those with frames, which devices may write and parties read. It takes effect with the next change of logins."""
+    write_secret(directory / "topics", "".join(f"{topic}\n" for topic in topics))
+
+
 def _write_logins(directory: Path, hashes: Mapping[str, str]) -> None:
     """A user name is a role, or a role, a hyphen and more."""
+    topics = path.read_text().split("\n")[:-1] if (path := directory / "topics").exists() else []
+    frames = {"device": [f"write {topic}" for topic in topics], "party": [f"read {topic}" for topic in topics]}
     rights = (
         f"user {user}\n" + "".join(f"topic {right}\n" for right in table[role])
-        for table in (_DATA_RIGHTS, _CONTROL_RIGHTS)
+        for table in (_DATA_RIGHTS, _CONTROL_RIGHTS, frames if topics else {})
         for user in hashes
         if (role := user.partition("-")[0]) in table
     )

@@ -14,7 +14,7 @@ from typing import Any
 
 import yaml
 
-from harness.deployment.broker import ADDED, CERTIFICATE_DAYS, write_broker
+from harness.deployment.broker import ADDED, CERTIFICATE_DAYS, write_broker, write_topics
 from harness.deployment.dealer import Dealer, write_secret
 from harness.deployment.spec import Spec
 from harness.device.storage import provision as write_flash
@@ -108,8 +108,11 @@ class Roles:
         if self._spec.broker:
             host, port = split_address(self._spec.broker)
             kept = ADDED if self._dealer else "device-"
+            write_topics(
+                directory := self._root / "broker", [feed.topic for feed in self._spec.topics if not feed.server]
+            )
             certificate = write_broker(
-                self._root / "broker", host, _interface(host), port, self._passwords, lambda user: user.startswith(kept)
+                directory, host, _interface(host), port, self._passwords, lambda user: user.startswith(kept)
             )
             for directory in self._clients | {self._root / "devices"}:
                 write_secret(directory / "broker.pem", certificate)
@@ -165,6 +168,8 @@ class Roles:
         if not spec.broker:
             (directory / "spool" / "records").mkdir(parents=True, exist_ok=True)
         spool = {"spool": {"records": "spool/records", "results": "spool/results"}}
+        if (source := self._login(directory / "broker.password", directory.name)) and spec.topics:
+            source["broker"] |= spec.model_dump(mode="json", include={"topics"}, exclude_defaults=True)
         return {
             "ledger": self._ledger,
             "protocol": spec.protocol,
@@ -180,7 +185,7 @@ class Roles:
                 _endpoints(*split_address(address)) | {"certificate": f"certificates/party-{peer}.pem"}
                 for peer, address in enumerate(spec.via or spec.parties)
             ],
-            **(self._login(directory / "broker.password", directory.name) or spool),
+            **(source or spool),
             **spec.model_dump(include={"expire_after", "batch", "limits", "timeouts"}, exclude_none=True),
         }
 

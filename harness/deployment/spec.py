@@ -13,6 +13,7 @@ from harness.formats.shipped import DEPLOYMENTS, locate
 from harness.service.config import (
     AnalysisName,
     Batching,
+    Feed,
     Limits,
     MqttVersion,
     Name,
@@ -57,6 +58,7 @@ class Spec(Config):
     protocol: str = "embedded"
     broker: Reachable | None = None  # without one, each party has a spool directory
     mqtt_version: MqttVersion = "5"
+    topics: list[Feed] = Field(default_factory=list)
     viewer: Reachable = "127.0.0.1:8080"
     scheme: str = DEFAULT_SCHEME
     devices: list[Name] = Field(default_factory=list)
@@ -83,6 +85,8 @@ class Spec(Config):
     def _is_consistent(self) -> Self:
         if self.via and len(self.via) != len(self.parties):
             raise ValueError("`via` needs one address for each party")
+        if self.topics and not self.broker:
+            raise ValueError("`topics` needs a `broker`")
         if not (self.analysis or self.analyses):
             raise ValueError("give `analysis`, or `analyses`, or both")
         for owner in set(self.owners) & set(self.devices):

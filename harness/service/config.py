@@ -8,10 +8,12 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness.engines import DEFAULT_TIMEOUT
-from harness.engines.job import Address
+from harness.engines.job import Address, is_loopback
+from harness.formats import frames
 from harness.formats.config import Config, load_config
 from harness.formats.grouping import SECONDS
 from harness.formats.jsonl import device_name
+from harness.support.errors import UserError
 
 Model = TypeVar("Model", bound=Config)
 
@@ -60,12 +62,58 @@ def matches(name: str, patterns: Collection[str]) -> bool:
 MqttVersion = Annotated[Literal["5", "3.1.1"], BeforeValidator(str)]
 
 
+def _topic_filter(text: str) -> str:
+    if not re.fullmatch(r"((\+|[^\0\n\r+#/]*)/)*(\+|#|[^\0\n\r+#/]*)", text) or not text:
+        raise ValueError("expected a topic, in which + may stand for one level and a last # for all further ones")
+    return text
+
+
+class Server(Config):
+    """Another broker than the deployment's own."""
+
+    address: HostPort
+    certificate: Path | None = None
+    username: str = ""
+    password_file: Path | None = None
+    mqtt_version: MqttVersion = "3.1.1"  # The Things Stack has no other
+    tls: bool = True
+
+    @model_validator(mode="after")
+    def _is_private(self) -> Self:
+        if not (self.tls or is_loopback(split_address(self.address)[0])):
+            raise ValueError("`tls: false` is allowed on loopback only")
+        return self
+
+
+class Feed(Config):
+    """A topic with the frames of unmodified devices."""
+
+    topic: Annotated[str, AfterValidator(_topic_filter)]
+    format: str
+    title: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{16}$")] | None = None
+    fcnt: int | None = None
+    server: Server | None = None
+
+    @property
+    def options(self) -> frames.Options:
+        return frames.Options(bytes.fromhex(self.title) if self.title else None, self.fcnt)
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        try:
+            frames.new_reader(self.format, self.options)
+        except UserError as error:
+            raise ValueError(str(error).replace("--", "")) from None
+        return self
+
+
 class Broker(Config):
     address: HostPort
     certificate: Path | None = None  # the broker's own or its authority's; None trusts the system's authorities
     username: str
     password_file: Path
     mqtt_version: MqttVersion = "5"  # 3.1.1 is quicker, but needs a broker with a long queue
+    topics: list[Feed] = Field(default_factory=list)
     records_topic: Topic = RECORDS_TOPIC
     results_topic: Topic = RESULTS_TOPIC
     control_topic: Topic = CONTROL_TOPIC  # orders and receipts
@@ -122,6 +170,7 @@ class Limits(Config):
     record_bytes: int = Field(default=4096, ge=256, le=1 << 20)  # as JSON
     ad_bytes: int = Field(default=32, ge=0)  # every length of associated data in a batch costs a circuit of its own
     ahead: Seconds = 300.0  # by which a record's time may lie in the future
+    wrong_tags: int = Field(default=100, ge=1)  # in a day, for each key whose tags are short
 
 
 class Timeouts(Config):

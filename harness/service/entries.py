@@ -1,6 +1,7 @@
 """What becomes of an incoming message: an entry of the queue, or a refusal."""
 
 import hashlib
+import re
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -8,12 +9,23 @@ import msgspec
 from mpc_programs.pipeline.records import Record
 
 Kind: TypeAlias = Literal[
-    "malformed", "oversized", "unknown_device", "misfit", "ahead", "expired", "wrong_tag", "nonce_used", "order"
+    "malformed",
+    "oversized",
+    "unknown_device",
+    "misfit",
+    "ahead",
+    "expired",
+    "wrong_tag",
+    "guessing",
+    "nonce_used",
+    "order",
 ]
 
 KEY_TAG_BYTES = 12  # at the start of a slot
 EXCERPT_BYTES, REASON_CHARACTERS = 4096, 500
 UNREAD, ORDER = b"", b"order"  # the slots of entries that are not yet looked at, and of orders
+
+_KEY_FIELD = re.compile(rb'[kK]ey"\s*:')
 
 
 class Entry(NamedTuple):
@@ -29,6 +41,11 @@ class Refusal(NamedTuple):
     kind: Kind
     reason: str
     excerpt: bytes
+
+
+def may_hold_a_key(message: bytes) -> bool:
+    """As a line of a key file or a network server's event does. No copy of it is then kept."""
+    return bool(_KEY_FIELD.search(message))
 
 
 def digest_of(*parts: bytes) -> bytes:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.service.config import matches
 from harness.service.database import Database
-from harness.service.entries import EXCERPT_BYTES, ORDER, UNREAD, Entry, Refusal, as_it_is
+from harness.service.entries import EXCERPT_BYTES, ORDER, UNREAD, Entry, Refusal, as_it_is, may_hold_a_key
 from harness.service.outbox import Outbox
 from harness.service.signed import Answer, Receipt, Signed, order_id
 from harness.service.terms import Terms, is_signed
@@ -16,6 +16,7 @@ from harness.service.terms import Terms, is_signed
 MARK_BYTES = 8  # of a used record's mark; a false match only hides a reused nonce
 
 _ROOM_FOR_ORDERS = 100  # beyond a full queue, since an order may be what lets the queue move again
+_WITHHELD = b"(not kept, since it may hold a key)"
 _NEXT_ORDER = "SELECT min(id) FROM queue WHERE slot = CAST('order' AS BLOB)"
 
 
@@ -61,7 +62,11 @@ class Inbox:
             for message in messages:
                 if isinstance(message, Refusal):
                     outcome: Entry | Refusal | Signed = message
-                elif waiting and len(message) <= limits.record_bytes and not is_signed(message):
+                elif (
+                    waiting
+                    and len(message) <= limits.record_bytes
+                    and not (is_signed(message) or may_hold_a_key(message))
+                ):
                     outcome = as_it_is(message, UNREAD)
                 else:
                     outcome = self._terms.admit(message)
@@ -135,7 +140,10 @@ class Inbox:
     def set_aside(self, refusals: Sequence[Refusal]) -> None:
         if refusals:
             db, now, most = self._db, self._clock(), self._terms.config.limits.set_aside
-            rows = [(now, kind, reason, excerpt[:EXCERPT_BYTES]) for kind, reason, excerpt in refusals]
+            rows = [
+                (now, kind, reason, _WITHHELD if may_hold_a_key(excerpt) else excerpt[:EXCERPT_BYTES])
+                for kind, reason, excerpt in refusals
+            ]
             db.each("INSERT INTO set_aside (time, kind, reason, excerpt) VALUES (?, ?, ?, ?)", rows)
             db.rows("DELETE FROM set_aside WHERE id <= (SELECT max(id) FROM set_aside) - ?", most)
             db.count("counters", **Counter(f"set_aside_{refusal.kind}" for refusal in refusals))

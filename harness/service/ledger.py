@@ -9,6 +9,7 @@ from harness.service.database import Database
 from harness.service.entries import KEY_TAG_BYTES, Refusal, order_mark, record_of
 from harness.service.groups import Arrival, Groups
 from harness.service.inbox import MARK_BYTES, Inbox
+from harness.service.keywatch import KeyWatch
 from harness.service.log import log
 from harness.service.outbox import Outbox
 from harness.service.steps import Check, Enrol, FirstFormat, Fold, GiveUp, Outcome, Refile, Release, Step, Work
@@ -134,6 +135,8 @@ class Ledger:
                 for question in self._terms.questions_for(record):
                     arrivals[question].append(Arrival(record, entry.slot[:KEY_TAG_BYTES], entry.body))
         db.each("INSERT INTO used VALUES (?, ?, ?)", spent)
+        wrong = [slot for slot, is_valid in zip(slots, valid, strict=True) if not is_valid]
+        KeyWatch(db, self._terms).note([row[0] for row in spent], wrong, task.now)
         for question, new in arrivals.items():
             self._groups.add(question, new, task.now)
         if task.horizon > self.fact("horizon"):

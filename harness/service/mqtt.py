@@ -13,7 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from harness.service.config import Broker, MqttVersion, split_address
+from harness.service.config import Broker, MqttVersion, Server, split_address
 from harness.service.log import Condition, log
 from harness.support.errors import UserError
 
@@ -34,26 +34,31 @@ class Login:
     username: str
     password: str = field(repr=False)
     version: MqttVersion = "5"
+    tls: bool = True
+    guest: str = ""  # at another's broker, where several parties may share a user name: the name of the session
 
     @staticmethod
-    def at(broker: Broker) -> "Login":
-        password = broker.password_file.read_text().strip()
-        return Login(broker.address, broker.certificate, broker.username, password, broker.mqtt_version)
+    def at(broker: Broker | Server, guest: str = "") -> "Login":
+        password = broker.password_file.read_text().strip() if broker.password_file else ""
+        tls = isinstance(broker, Broker) or broker.tls
+        return Login(broker.address, broker.certificate, broker.username, password, broker.mqtt_version, tls, guest)
 
 
 class Session:
-    """Used by one thread, which calls `poll` often. The user name is also the name of the session.
+    """Used by one thread, which calls `poll` often. The user name is also the name of the session, but for a guest.
 
     A lasting session speaks MQTT 5 if it may and the broker does, since only that lets a client widen the broker's
-    window. It needs the first of its topics, and does without the others if the broker refuses them.
+    window. It needs the first of its topics, and does without the others if the broker refuses them. A guest
+    needs them all, and takes QoS 0 if it gets no better.
     """
 
     def __init__(
         self, login: Login, topics: Sequence[str] = (), *, lasting: bool = True, stop: threading.Event | None = None
     ) -> None:
-        self.condition = Condition("broker", "starting")
+        self.condition = Condition(f"broker {login.address}" if login.guest else "broker", "starting")
         self.held: list[bytes] = []  # received on the present connection and not acknowledged
-        self.connections = 0
+        self.held_topics: list[str] = []
+        self.attempts = self.connections = 0
         self._receipts: list[tuple[int, int]] = []
         self._login, self._topics, self._stop = login, topics, stop or threading.Event()
         self._lasting = lasting and bool(topics)
@@ -65,19 +70,19 @@ class Session:
     def _new_client(self) -> Client:
         login, protocol = self._login, MQTTv5 if self._wide else MQTTv311
         clean = None if self._wide else not self._lasting
-        client = Client(CallbackAPIVersion.VERSION2, login.username, clean, protocol=protocol, manual_ack=True)
+        name = login.guest or login.username
+        client = Client(CallbackAPIVersion.VERSION2, name, clean, protocol=protocol, manual_ack=True)
         try:
-            client.tls_set_context(ssl.create_default_context(cafile=login.certificate))
+            if login.tls:
+                client.tls_set_context(ssl.create_default_context(cafile=login.certificate))
         except OSError as error:
             raise UserError(f"cannot use the certificate {login.certificate}: {error.strerror}") from None
-        client.username_pw_set(login.username, login.password)
+        if login.username:
+            client.username_pw_set(login.username, login.password)
         if not self._wide:  # a limit costs time for each message, and only under MQTT 5 does a broker insist on one
             client.max_inflight_messages_set(0)
-        client.on_connect, client.on_subscribe, client.on_message = (
-            self._on_connect,
-            self._on_subscribe,
-            self._on_message,
-        )
+        client.on_connect, client.on_subscribe = self._on_connect, self._on_subscribe
+        client.on_message = self._on_message
         return client
 
     def _on_connect(self, client: Client, _: Any, flags: ConnectFlags, code: Any, __: Any) -> None:
@@ -98,9 +103,10 @@ class Session:
         self.condition.recover()
 
     def _on_subscribe(self, _: Client, __: Any, ___: int, codes: Any, ____: Any) -> None:
-        refused = [topic for topic, code in zip(self._topics, codes, strict=False) if code.value != 1]
-        if self._topics[0] in refused:
-            self.condition.fail(f"{self._login.address} did not grant {self._topics[0]} with QoS 1")
+        granted = (0, 1) if (guest := self._login.guest) else (1,)
+        refused = [topic for topic, code in zip(self._topics, codes, strict=False) if code.value not in granted]
+        if refused and (guest or self._topics[0] in refused):
+            self.condition.fail(f"{self._login.address} did not grant {refused[0]}{' with QoS 1' * (not guest)}")
             return
         for topic in refused:
             log("topic_refused", "warning", topic=topic)
@@ -112,11 +118,13 @@ class Session:
             client.ack(message.mid, message.qos)
             return
         self.held.append(payload := bytes(message.payload))
+        self.held_topics.append(message.topic)
         self._receipts.append((message.mid, message.qos))
         self._held_bytes += len(payload) + 200
 
     def _connect(self) -> None:
         self._forget(len(self.held))  # the broker sends them again, and their numbers may then mean others
+        self.attempts += 1
         options: dict[str, Any] = {}
         if self._wide:
             asked = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
@@ -157,7 +165,7 @@ class Session:
 
     def _forget(self, count: int) -> None:
         self._held_bytes -= sum(len(payload) + 200 for payload in self.held[:count])
-        del self.held[:count], self._receipts[:count]
+        del self.held[:count], self.held_topics[:count], self._receipts[:count]
 
     def acknowledge(self, count: int) -> None:
         """The first of the held messages."""

@@ -93,9 +93,9 @@ async def _serve(store: Store, resources: ExitStack, trust_peers: bool) -> None:
     stop = threading.Event()
     links: list[_Link] = []
     if config.broker:
-        from harness.service.broker_link import BrokerLink
+        from harness.service.broker_link import broker_links
 
-        links.append(BrokerLink(config.broker, store, stop))
+        links += broker_links(config.broker, store, stop)
     if config.spool:
         links.append(SpoolLink(config.spool, store, stop, publishes=not config.broker))
 

@@ -1,11 +1,11 @@
 """Which step comes next. It follows from the ledger and from what the parties have told each other, and so all find
 the same."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from harness.formats.analysis import time_of
-from harness.service.entries import ORDER, Entry, Refusal, digest_of, record_of
+from harness.service.entries import KEY_TAG_BYTES, ORDER, Entry, Refusal, digest_of, record_of
 from harness.service.groups import Groups, Timing
 from harness.service.inbox import copies
 from harness.service.keyring import Key
@@ -16,6 +16,7 @@ from harness.service.terms import Terms
 from harness.workflows.analysis import CHUNKS_IN_A_RUN
 from mpc_programs.schemes import SCHEMES
 
+_GUESSING = "its device has had `limits.wrong_tags` wrong tags today, and its tag is short enough to be guessed"
 _SWEEPS = 10  # for old nonces, in each span of `expire_after`; one reads them all
 
 
@@ -123,6 +124,18 @@ def _middle(versions: list[Entry]) -> Entry:
     return sorted(versions, key=lambda entry: (record_of(entry.body).time or 0, entry.body))[len(versions) // 2]
 
 
+def _rationed(store: Store, entries: Sequence[Entry], now: float) -> list[Entry]:
+    """A step takes no more of a key's records than may still fail. The others wait, unless no more may."""
+    left, taken, chosen = store.keywatch.guesses_left(entries, now), Counter[bytes](), []
+    for entry in entries:
+        if (tag := entry.slot[:KEY_TAG_BYTES]) not in left or taken[tag] < left[tag]:
+            taken[tag] += 1
+            chosen.append(entry)
+        elif left[tag] <= 0:
+            store.inbox.discard(entry.mark, Refusal("guessing", _GUESSING, entry.body))
+    return chosen
+
+
 def check(store: Store, offers: Sequence[Sequence[bytes]], own: Sequence[Entry], now: float, seen: float) -> Check:
     """Of all that was offered. What is left out of its own offer leaves this party's queue, so that it always moves."""
     terms, entries, mine = store.terms, [], {entry.body for entry in own}
@@ -144,4 +157,4 @@ def check(store: Store, offers: Sequence[Sequence[bytes]], own: Sequence[Entry],
                     store.inbox.discard(entry.mark, refusal)
             if timely:
                 entries.append(_middle(timely) if len(timely) > 1 else timely[0])
-    return Check(terms.digest, entries, now, horizon)
+        return Check(terms.digest, _rationed(store, entries, now), now, horizon)

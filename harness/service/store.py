@@ -10,6 +10,7 @@ from harness.service.database import Database
 from harness.service.entries import Kind, Refusal
 from harness.service.groups import Groups
 from harness.service.inbox import Inbox
+from harness.service.keywatch import KeyWatch
 from harness.service.ledger import Ledger
 from harness.service.outbox import Outbox
 from harness.service.terms import Terms
@@ -61,7 +62,7 @@ def resume(path: Path) -> str:
 class Store:
     def __init__(self, db: Database, terms: Terms, clock: Callable[[], float] = time.time) -> None:
         self.db, self.terms, self.clock = db, terms, clock
-        self.outbox, self.groups = Outbox(db), Groups(db)
+        self.outbox, self.groups, self.keywatch = Outbox(db), Groups(db), KeyWatch(db, terms)
         self.inbox = Inbox(db, terms, self.outbox, clock)
         self.ledger = Ledger(db, terms, self.groups, self.inbox, self.outbox)
 

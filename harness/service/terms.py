@@ -8,7 +8,7 @@ import msgspec
 
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
-from harness.formats.analysis import TIME_BYTES
+from harness.formats.analysis import TIME_BYTES, time_in_ad
 from harness.formats.jsonl import Fields, device_field
 from harness.formats.keys import device_scheme, refuse_insecure
 from harness.formats.records import check_lengths, parse_record
@@ -85,6 +85,7 @@ class Terms:
             "list of signers": digest_of(*signers).hex(),
             "list of analyses": " ".join(self.questions),
             "limit": f"{self.offer} records of {limits.record_bytes} bytes, {limits.ad_bytes} of them AD",
+            "limit on wrong tags": str(limits.wrong_tags),
             "span of times": f"{config.expire_after} s back and {limits.ahead} s ahead",
         }
         for question in self.questions.values():
@@ -154,8 +155,8 @@ class Terms:
                 record = parse_record(fields, self.keys.holders)
             kind, record = "misfit", record if self.timed or record.time is None else record._replace(time=None)
             self.questions_for(record)
-            time = int.from_bytes(record.ad[:TIME_BYTES]) if len(record.ad) >= TIME_BYTES else None
-            if time is None and self.config.expire_after:
+            time = time_in_ad(record)
+            if time is None and self.config.expire_after and not SCHEMES[record.scheme].own_ad:
                 raise ValueError(f"`expire_after` needs a time in the first {TIME_BYTES} bytes of the associated data")
             kind, body = "oversized", body_of(record)
             if len(body) > limits.record_bytes:

@@ -32,13 +32,12 @@ def publish(local, session, lines, topic=RECORDS_TOPIC):
 class Site:
     """The owner does not connect before the first `check`."""
 
-    def __init__(self, root, stack, prepare=lambda root: None, **changes):
+    def __init__(self, root, stack, start=Local.start_all, **changes):
         need_mosquitto()
         self.ledger = Ledger(deploy(root, broker=True, **changes))
-        prepare(root)
         self.cables = wire(root, 3, stack)
         self.local = stack.enter_context(Local(root))
-        self.local.start_all()
+        start(self.local)
         self.local.wait_healthy()
         self.login = read_logins(load_anchored(root / "devices" / "meters.yaml", MetersConfig))["kitchen"]
         self.device = connected(self.local, Session(self.login))

@@ -34,9 +34,10 @@ def stack():
         yield resources
 
 
-def add_spools(root):
-    for config in root.glob("party-*/party.yaml"):
+def with_spools(local):
+    for config in local.root.glob("party-*/party.yaml"):
         edit(config, lambda fields: fields.update(spool={"records": "spool/records", "results": "spool/results"}))
+    local.start_all()
 
 
 def counts(site):
@@ -56,7 +57,7 @@ def sleep_until(moment):
 
 
 def test_a_window_gets_one_result_whoever_receives_its_records_and_when(tmp_path, stack):
-    site = Site(tmp_path, stack, add_spools, analysis=WINDOWS, batch={"wait": 2, "patience": 14})
+    site = Site(tmp_path, stack, with_spools, analysis=WINDOWS, batch={"wait": 2, "patience": 14})
     start = (time.time() + 4) // 10 * 10  # of a window that lasts at least another 6 s
     for party in site.local.parties:
         spool(tmp_path, party, readings(site, 2, start))

@@ -54,7 +54,9 @@ TimeoutOption = Annotated[
 JobsOption = Annotated[
     int, typer.Option("--jobs", metavar="N", min=1, max=limits.JOBS, help="Runs side by side. The order is kept.")
 ]
-AllowInsecure = Annotated[bool, typer.Option("--allow-insecure", help="Accept forgeable schemes: -artifact, or untagged.")]
+AllowInsecure = Annotated[
+    bool, typer.Option("--allow-insecure", help="Accept forgeable schemes: -artifact, or untagged.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
