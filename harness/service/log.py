@@ -14,15 +14,15 @@ def log(event: str, level: str = "info", /, **fields: object) -> None:
 class Condition:
     """What is wrong with one part of a service, if anything. Only changes are logged."""
 
-    def __init__(self, part: str, problem: str = "") -> None:
-        self.part, self.problem = part, problem
+    def __init__(self, part: str, problem: str = "", *, logged: bool = True) -> None:
+        self.part, self.problem, self._logged = part, problem, logged
 
     def fail(self, problem: str) -> None:
-        if problem != self.problem:
+        if self._logged and problem != self.problem:
             log(f"{self.part}_down", "warning", reason=problem)
         self.problem = problem
 
     def recover(self) -> None:
-        if self.problem:
+        if self._logged and self.problem:
             log(f"{self.part}_up")
         self.problem = ""

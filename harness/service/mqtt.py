@@ -55,7 +55,7 @@ class Session:
     def __init__(
         self, login: Login, topics: Sequence[str] = (), *, lasting: bool = True, stop: threading.Event | None = None
     ) -> None:
-        self.condition = Condition(f"broker {login.address}" if login.guest else "broker", "starting")
+        self.condition = Condition(f"broker {login.address}" if login.guest else "broker", "starting", logged=lasting)
         self.held: list[bytes] = []  # received on the present connection and not acknowledged
         self.held_topics: list[str] = []
         self.attempts = self.connections = 0
