@@ -27,8 +27,10 @@ __all__ = [
     "Sealed",
     "Shares",
     "UserError",
+    "decrypt",
     "encrypt",
     "encrypt_parameters",
+    "iter_decrypt",
     "iter_encrypt",
     "read_records",
     "tag",
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
         UserError,
     )
     from harness.workflows.aead import Aead
+    from harness.workflows.clear_decryption import decrypt, iter_decrypt
     from harness.workflows.encryption import encrypt, iter_encrypt, tag
     from harness.workflows.keys import Keys, Shares
     from harness.workflows.parameters import encrypt_parameters
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "harness.workflows.aead": "Aead",
+        "harness.workflows.clear_decryption": "decrypt iter_decrypt",
         "harness.workflows.encryption": "encrypt iter_encrypt tag",
         "harness.workflows.keys": "Keys Shares",
         "harness.workflows.parameters": "encrypt_parameters",

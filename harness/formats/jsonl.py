@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import chain
@@ -20,6 +20,7 @@ from harness.support.names import quoted, suggestion
 
 Fields: TypeAlias = dict[str, Any]
 Entry: TypeAlias = tuple[int, Fields | ValueError]  # a line number, and an object or why there is none
+Parser: TypeAlias = Callable[[str], Iterable[Entry]]
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
@@ -104,18 +105,33 @@ def _entries(lines: list[str], first: int) -> list[Entry]:
     ]
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    """Streams JSON Lines. A JSON array or indented objects are accepted too, but are read whole."""
-    return chain.from_iterable(read_blocks(path, 0))
+def read_entries(path: Path, otherwise: Parser | None = None) -> Iterator[Entry]:
+    """Streams JSON Lines. A JSON array or indented objects are accepted too, but are read whole.
+
+    So is a text that does not start like JSON, if there is a parser for it `otherwise`.
+    """
+    return chain.from_iterable(read_blocks(path, 0, otherwise))
 
 
-def read_blocks(path: Path, size: int) -> Iterator[list[Entry]]:
+def _parsed_otherwise(path: Path, text: str, parse: Parser) -> list[Entry]:
+    try:
+        if len(text) > limits.LINE_CHARACTERS:
+            raise ValueError(f"it is not JSON Lines, and has more than {limits.LINE_CHARACTERS} characters; split it")
+        return list(parse(text))
+    except ValueError as error:
+        raise UserError(f"{display_name(path)}: {error}") from None
+
+
+def read_blocks(path: Path, size: int, otherwise: Parser | None = None) -> Iterator[list[Entry]]:
     """`read_entries`, for the lines in about `size` characters at a time."""
     with open_text(path) as file:
         held = line = file.readline(limits.LINE_CHARACTERS + 1)
         while line.isspace() and len(held) <= limits.LINE_CHARACTERS:
             line = file.readline(limits.LINE_CHARACTERS + 1)
             held += line
+        if otherwise and line.strip("\ufeff \t\n\x1a")[:1] not in "{[":
+            yield _parsed_otherwise(path, held + file.read(limits.LINE_CHARACTERS), otherwise)
+            return
         if line.lstrip().startswith("[") or line.strip() == "{":
             held += file.read(max(0, limits.LINE_CHARACTERS + 1 - len(held)))
             if len(held) <= limits.LINE_CHARACTERS and (entries := parse_document(held)) is not None:
@@ -132,9 +148,9 @@ def read_blocks(path: Path, size: int) -> Iterator[list[Entry]]:
             first += len(lines)
 
 
-def read_strictly(path: Path, parse: Callable[[Fields], T]) -> Iterator[T]:
+def read_strictly(path: Path, parse: Callable[[Fields], T], otherwise: Parser | None = None) -> Iterator[T]:
     """For files that are useless unless whole: the first bad line is an error."""
-    for line, fields in read_entries(path):
+    for line, fields in read_entries(path, otherwise):
         try:
             if isinstance(fields, ValueError):
                 raise fields

@@ -2,12 +2,24 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
-from harness.formats.jsonl import Fields, device_field, dump, hex_field, minding_fields, read_strictly, text_field
+from harness.formats import vendor_keys
+from harness.formats.jsonl import (
+    Entry,
+    Fields,
+    device_field,
+    dump,
+    hex_field,
+    minding_fields,
+    read_strictly,
+    text_field,
+)
 from harness.formats.text import Origin, display_name
 from harness.support.errors import UserError, of_type, refusing
 from harness.support.names import quoted, suggestion
@@ -17,6 +29,7 @@ from mpc_programs.schemes import SCHEMES
 
 Role: TypeAlias = Literal["device", "owner"]
 OWNER_SCHEME = "umbreon-forkskinny-128-256"  # where none is chosen
+_FIELDS = ("device", "scheme", "key", "role", "retired")
 
 
 @dataclass(frozen=True)
@@ -34,14 +47,12 @@ class Holder:
 
     @staticmethod
     def parse(fields: Fields) -> "Holder":
-        name, role = text_field(fields, "scheme"), fields.get("role") or "device"
-        if (scheme := plugins.load().get(name)) is None:
-            raise ValueError(_unknown(name))
+        scheme, role = _scheme_in(fields), fields.get("role") or "device"
         if role not in ("device", "owner"):
             raise ValueError("`role` must be `device` or `owner`")
         if role == "owner":
             check_owner_scheme(scheme)
-        return Holder(device_field(fields), name, cast(Role, role))
+        return Holder(vendor_keys.as_in_frames(device_field(fields), scheme), scheme.name, cast(Role, role))
 
     def fields(self) -> Fields:
         return {"device": self.device, "scheme": self.scheme} | ({"role": "owner"} if self.role == "owner" else {})
@@ -93,6 +104,12 @@ def _unknown(name: str) -> str:
     return f"unknown scheme {shown}{suggestion(name, known)}; {'; '.join(plugins.FAULTS) or remedy}"
 
 
+def _scheme_in(fields: Fields) -> Scheme:
+    if (name := text_field(fields, "scheme")) not in plugins.load():
+        raise ValueError(_unknown(name))
+    return SCHEMES[name]
+
+
 def scheme_named(name: str | Scheme) -> Scheme:
     """A Scheme itself joins the table."""
     if isinstance(name, Scheme):
@@ -113,23 +130,76 @@ def check_owner_scheme(scheme: Scheme) -> None:
         raise ValueError(f"an owner needs a misuse-resistant AEAD such as {OWNER_SCHEME}, not {scheme.name}")
 
 
-def read_keys(path: Path, *, superseding: bool = False) -> KeyFile:
-    """A name has one key that is not marked as retired, unless each line is `superseding` the earlier ones."""
-    result = KeyFile()
+class _Reader:
+    """Of one key file."""
 
-    def parse(fields: Fields) -> None:
-        holder, key = Holder.parse(fields), hex_field(fields, "key")
-        if fields.get("retired") is True:
+    def __init__(self, path: Path, scheme: str | None) -> None:
+        self._scheme, self._in_a_sheet = scheme, False
+        self._mind = minding_fields(lambda fields: None, _FIELDS, Origin(path))
+
+    def rows(self, text: str) -> Iterator[Entry]:
+        from harness.formats.key_sheets import sheet_entries  # which is slow to import
+
+        self._in_a_sheet = True
+        return sheet_entries(text)
+
+    def _from_a_vendor(self, fields: Fields) -> tuple[Fields, bytes]:
+        fields, unknown = vendor_keys.recognised(fields)
+        self._mind(unknown)
+        if "scheme" not in fields:
+            fields["scheme"] = self._scheme or vendor_keys.implied_scheme(fields)
+        scheme = _scheme_in(fields)
+        key = vendor_keys.whole_key(fields, scheme)
+        fields["device"] = vendor_keys.device_of(fields, scheme, in_a_sheet=self._in_a_sheet)
+        if self._in_a_sheet:
+            fields["retired"] = fields.get("retired", "").lower() not in ("", "false", "no", "0")
+        return fields, key
+
+    def line(self, fields: Fields) -> tuple[Holder, bytes, bool]:
+        """And whether it is retired. A line in our own form, of a scheme with one key, has no other fields."""
+        ours = not self._in_a_sheet and all(fields.get(name) is not None for name in ("device", "scheme", "key"))
+        if ours and not _scheme_in(fields).mode.key_parts:
+            self._mind(fields)
+            key = hex_field(fields, "key")
+        else:
+            fields, key = self._from_a_vendor(fields)
+        return Holder.parse(fields), key, fields.get("retired") is True
+
+
+def read_keys(*paths: Path, superseding: bool = False, scheme: str | None = None) -> KeyFile:
+    """From JSON Lines or CSV. `scheme` is that of the keys that name none.
+
+    A name has one key that is not marked as retired, unless each line is `superseding` the earlier ones.
+    """
+    result, scheme = KeyFile(), scheme and scheme_named(scheme).name
+
+    def take(reader: _Reader, fields: Fields) -> bool:
+        holder, key, retired = reader.line(fields)
+        if retired:
             SCHEMES[holder.scheme].check_key(key)
             result.retired.append((holder, key))
         else:
             (result.supersede if superseding else result.add)(holder, key)
+        return not retired
 
-    for _ in read_strictly(path, minding_fields(parse, ("device", "scheme", "key", "role", "retired"), Origin(path))):
-        pass
-    if not result.keys:
-        raise UserError(f"{display_name(path)} has no keys; make some with `transcipher keygen`")
+    for path in paths:
+        reader = _Reader(path, scheme)
+        if not sum(read_strictly(path, partial(take, reader), reader.rows)):
+            raise UserError(f"{display_name(path)} has no keys; make some with `transcipher keygen`")
     return result
+
+
+def schemes_of(holders: Mapping[str, Holder]) -> dict[str, Scheme]:
+    return {name: SCHEMES[holder.scheme] for name, holder in holders.items()}
+
+
+def name_among(holders: Mapping[str, Holder], device: str) -> str:
+    """The name under which a device has its key: an address may be spelt in other ways than in frames."""
+    if device not in holders:
+        with suppress(KeyError, ValueError):
+            holder = holders[hex_field({"device": device}, "device").hex()]
+            return vendor_keys.as_in_frames(device, SCHEMES[holder.scheme])
+    return device
 
 
 def refuse_insecure(schemes: Iterable[str], allowed: bool) -> None:

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from harness.formats.jsonl import Entry, Fields, Hex, convert, device_field, minding_fields
-from harness.formats.keys import Holder, device_scheme
+from harness.formats.keys import Holder, device_scheme, name_among
 from harness.formats.lines import OVERHEAD_BYTES, Line, Lines, recut
 from harness.formats.text import Origin
 from harness.support import limits
@@ -85,7 +85,7 @@ def unix_time(written: object) -> int | None:
 
 def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aead") -> Record:
     """A record for the parties, of the kind "aead" or "mac". Raises ValueError with the reason for a bad one."""
-    device = device_field(fields)
+    device = name_among(holders, device_field(fields))
     scheme = device_scheme(holders, device, kind)
     line = convert(fields, _Encrypted if kind == "aead" else _Tagged)
     if SCHEMES.get(line.scheme) is not scheme:
@@ -98,7 +98,7 @@ def parse_record(fields: Fields, holders: Mapping[str, Holder], kind: str = "aea
 
 def parse_message(fields: Fields, holders: Mapping[str, Holder], kind: str) -> Record:
     """Without a nonce of its own, the message gets zeros of the size that the host chooses."""
-    device = device_field(fields)
+    device = name_among(holders, device_field(fields))
     scheme = device_scheme(holders, device, kind)
     line = convert(fields, _Message)
     nonce = bytes(scheme.host_nonce_bytes() if line.nonce is None else line.nonce)

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from harness.formats.keys import OWNER_SCHEME, Holder, KeyFile, read_keys, refuse_insecure, scheme_named, suits_an_owner
+from harness.formats.keys import (
+    OWNER_SCHEME,
+    Holder,
+    KeyFile,
+    name_among,
+    read_keys,
+    refuse_insecure,
+    scheme_named,
+    suits_an_owner,
+)
 from harness.formats.shares import ShareFile, deal, party_paths, write_shares
 from harness.support.errors import UserError, as_errors, of_type, refusing
 from harness.support.names import look_up
@@ -67,10 +76,13 @@ class Keys:
 
     @classmethod
     @as_errors()
-    def load(cls, path: FileName) -> Self:
-        """Reads a file that `save` or `transcipher keygen` wrote."""
+    def load(cls, path: FileName, *more: FileName, scheme: str | None = None) -> Self:
+        """Reads files that `save` or `transcipher keygen` wrote, or a vendor's CSV.
+
+        `scheme` is that of the keys that name none. Without it, the names of their columns decide.
+        """
         keys = cls()
-        keys.file, keys.path = read_keys(as_path(path)), as_path(path).absolute()
+        keys.file, keys.path = read_keys(*map(as_path, (path, *more)), scheme=scheme), as_path(path).absolute()
         return keys
 
     def add(
@@ -94,7 +106,7 @@ class Keys:
 
     def key_of(self, name: str) -> bytes:
         """The key itself, for example to put it on the device."""
-        return look_up("device or owner", str(name), self.file.keys)
+        return look_up("device or owner", name_among(self.file.holders, str(name)), self.file.keys)
 
     @as_errors()
     def save(self, path: FileName, *, force: bool = False) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, get_args
 from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.cluster import Cluster, hosts_in_memory, local_hosts
 from harness.engines.protocols import protocol_named
-from harness.formats.keys import refuse_insecure
+from harness.formats.keys import refuse_insecure, schemes_of
 from harness.formats.lines import Lines
 from harness.support import limits
 from harness.support.errors import Caution, CheckFailed, UserError, as_errors
@@ -24,6 +24,7 @@ from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization, Representation
 from mpc_programs.pipeline.decryption import Release
 from mpc_programs.pipeline.records import Record
+from mpc_programs.scheme import Scheme
 
 # What only analyses need is imported by their methods, so that `decrypt` starts sooner.
 if TYPE_CHECKING:
@@ -122,6 +123,11 @@ class Parties:
     def description(self) -> str:
         """The engine, and what it is secure against."""
         return self._cluster.engine.describe(len(self._cluster.hosts))
+
+    @property
+    def schemes(self) -> dict[str, Scheme]:
+        """The scheme that the shares fix for each device and owner."""
+        return schemes_of(self._cluster.sharing.holders)
 
     def _start(self, cluster: Cluster) -> None:
         with cluster.lock:  # a run that is under way may yet fail a check, or be ended by `close`

@@ -15,12 +15,13 @@ from harness.engines.cluster import Cluster
 from harness.engines.worker import Worker
 from harness.formats.jsonl import dump
 from harness.formats.lines import Lines
-from harness.formats.writing import Only, json_lines
+from harness.formats.writing import Column, Only, json_lines
 from harness.support.errors import PeerGone, UserError
 from harness.support.secret_files import replacing
 from mpc_programs.circuit import Strings
 from mpc_programs.circuit.ir.packing import Flags
 from mpc_programs.pipeline.decryption import Readout
+from mpc_programs.schemes import SCHEMES
 
 FORMAT, VERSION = "transcipher-plaintext-shares", 1
 
@@ -64,11 +65,14 @@ def _spool(worker: Worker, spool: str) -> _Spool:
 def _hold(
     worker: Worker, spool: str, readout: Readout, devices: list[str | None], has_record: Flags, valid: list[bool]
 ) -> None:
-    shares = Strings(readout.messages(worker.kept))
+    shares, holders = Strings(readout.messages(worker.kept)), worker.shares.sharing.holders
     lengths, verdicts = np.zeros(len(devices), np.int64), np.zeros(len(devices), np.bool_)
     lengths[has_record], verdicts[has_record] = shares.lengths, valid
     share = Only(has_record.tolist(), Strings.packed(shares.data, lengths))
-    lines = json_lines(len(devices), {"device": devices, "valid": verdicts.tolist(), "share": share})
+    untagged = {name for name in set(devices) if name in holders and SCHEMES[holders[name].scheme].untagged}
+    unsure = Only((verdicts & [name in untagged for name in devices]).tolist() if untagged else [], False)
+    fields: dict[str, Column | Only] = {"device": devices, "valid": verdicts.tolist()}
+    lines = json_lines(len(devices), fields | {"authenticated": unsure, "share": share})
     _spool(worker, spool).held.append("".join(lines).encode())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import repeat
 from operator import gt
 from os import PathLike
@@ -60,9 +60,16 @@ class Outcome(NamedTuple):
         """Why it is not valid."""
         return None if self.valid else self.error or WRONG_TAG
 
+    @property
+    def authenticated(self) -> bool:
+        """Whether a tag vouches for it. Under a scheme without one, `valid` only says that it is well-formed."""
+        return self.valid
+
     def fields(self) -> Fields:
         """As `transcipher decrypt` prints it."""
         fields: Fields = {"device": self.device, "valid": self.valid}
+        if self.valid and not self.authenticated:
+            fields["authenticated"] = False
         if self.message is not None:
             fields["message"] = self.message.hex()
         elif self.error:
@@ -74,6 +81,23 @@ class Outcome(NamedTuple):
         if self.message is None:
             return dump(self.fields())
         return f'{_before_the_message(self.device)}{self.message.hex()}"}}\n'
+
+
+class Unauthenticated(Outcome):
+    """Of a record that has no tag to check."""
+
+    __slots__ = ()
+
+    @property
+    def authenticated(self) -> bool:
+        return False
+
+    def dumps(self) -> str:
+        return dump(self.fields())
+
+
+def outcome_type(scheme: str) -> type[Outcome]:
+    return Unauthenticated if SCHEMES[scheme].untagged else Outcome
 
 
 @lru_cache(maxsize=1 << 16)
@@ -92,7 +116,9 @@ def outcomes_of(
     )
     repeated = repeat(False) if counted is None else map(gt, valid, counted)
     rows = zip(lines.numbers.tolist(), lines.batch.devices, valid, shown, repeat(None), repeated)
-    return Outcomes(lines.in_order(map(partial(tuple.__new__, Outcome), rows), map(Outcome.of, lines.rejected)))
+    types = {name: outcome_type(name) for name in lines.batch.scheme_numbers[0]}
+    made: Iterator[Any] = map(tuple.__new__, map(types.__getitem__, lines.batch.schemes), rows)
+    return Outcomes(lines.in_order(made, map(Outcome.of, lines.rejected)))
 
 
 class Outcomes(list[Outcome]):
@@ -100,11 +126,14 @@ class Outcomes(list[Outcome]):
 
     def __repr__(self) -> str:
         valid = sum(outcome.valid for outcome in self)
-        return f"<Outcomes: {valid:,} valid, {len(self) - valid:,} rejected>"
+        unsure = valid - sum(outcome.authenticated for outcome in self)
+        untagged = f"{unsure:,} not authenticated, " if unsure else ""
+        return f"<Outcomes: {valid - unsure:,} valid, {untagged}{len(self) - valid:,} rejected>"
 
     def to_pandas(self) -> "DataFrame":
-        """A row for each outcome, indexed by its position."""
-        columns = ("position", "device", "valid", "message", "reason", "repeated")
+        """A row for each outcome, indexed by its position. If some had no tag, `authenticated` is a column."""
+        columns = ["position", "device", "valid", "message", "reason", "repeated"]
+        columns += ["authenticated"] * any(each.valid and not each.authenticated for each in self)
         return data_frame(([getattr(each, name) for name in columns] for each in self), columns).set_index("position")
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from harness.formats.keys import Holder
 from harness.formats.lines import Lines
 from harness.support.errors import UserError
-from harness.workflows.records import Outcome
+from harness.workflows.records import Outcome, outcome_type
 from mpc_programs.circuit import Strings
 from mpc_programs.circuit.ir.packing import Indices
 from mpc_programs.pipeline.records import Batch
@@ -99,11 +99,12 @@ class Spool:
         )
 
     def _outcomes(self, rows: Iterable[tuple[int, int, int | None, str | None]]) -> Iterator[Outcome]:
+        types = [outcome_type(holder.scheme) for holder in self._holders]
         for number, device, repeated, rejected in rows:
             if rejected:
                 yield Outcome(*json.loads(rejected))
             else:
-                yield Outcome(number, self._holders[device].device, repeated != 0, repeated=repeated == 1)
+                yield types[device](number, self._holders[device].device, repeated != 0, repeated=repeated == 1)
 
     def __len__(self) -> int:
         return self.entries

@@ -124,9 +124,10 @@ class Batch(Sequence[Record]):
         unique = (
             np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme] | self._faulty_headers
         )
+        own_kind = np.where(unique, np.arange(len(self)), -1)
         found: dict[int, str] = {}
         timed = [np.array([time is None for time in self.times], np.int64)] if self.times else []
-        for kind in classes([scheme, *(column.lengths for column in self.data), unique * np.arange(len(self)), *timed]):
+        for kind in classes([scheme, *(column.lengths for column in self.data), own_kind, *timed]):
             try:
                 check(self[int(kind[0])])
             except ValueError as error:

@@ -23,7 +23,7 @@ from transcipher.cli.console import Tally, count_lines, progress, say
 from transcipher.cli.parties import local_parties
 
 if TYPE_CHECKING:
-    from transcipher import Outcome
+    from transcipher import Outcome, Parties
 
 Records = Annotated[Path, typer.Argument(metavar="RECORDS")]
 AnySize = Annotated[bool, typer.Option("--any-size", help="Do it in one run, however much memory that takes.")]
@@ -32,8 +32,8 @@ Parameters = Annotated[
 ]
 
 
-def finish(path: Path, outcomes: Iterable["Outcome"]) -> None:
-    tally = Tally(path)
+def finish(path: Path, outcomes: Iterable["Outcome"], parties: "Parties") -> None:
+    tally = Tally(path, parties.schemes)
     tally.count_all(outcomes)
     tally.finish("counted")
 
@@ -82,4 +82,4 @@ def analyze(
     ):
         sealed = parties.analyze(records, analysis, owner, parameters=parameters, any_size=any_size, progress=advance)
     sys.stdout.write(sealed.data.decode())
-    finish(records, sealed.iter_outcomes())
+    finish(records, sealed.iter_outcomes(), parties)

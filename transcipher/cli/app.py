@@ -35,6 +35,11 @@ class Optimize(StrEnum):
 
 
 KeysOption = Annotated[Path, typer.Option("--keys", metavar="FILE", help="The key file.")]
+KeyFiles = Annotated[list[Path], typer.Argument(metavar="KEYS...", help="Key files, or a vendor's CSV.")]
+KeySchemeOption = Annotated[
+    str | None,
+    typer.Option("--scheme", metavar="NAME", help="For keys that name none. By default their columns decide."),
+]
 SharesOption = Annotated[Path, typer.Option("--shares", metavar="DIR", help="The directory that `share` wrote.")]
 ProtocolOption = Annotated[
     str, typer.Option("--protocol", metavar="P", help="embedded, or an MP-SPDZ protocol from `mp-spdz check`.")

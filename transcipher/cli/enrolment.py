@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.support.errors import UserError, refusing, require_extra
+from transcipher.cli.app import KeyFiles, KeySchemeOption
 from transcipher.cli.console import say
 from transcipher.cli.deployment import Names, commands
 
@@ -39,16 +40,17 @@ def _deliver(config: "EnrolConfig", orders: list[bytes], timeout: float, done: s
 
 @commands.command()
 def enrol(
-    key_file: Annotated[Path, typer.Argument(metavar="KEYS")],
+    key_files: KeyFiles,
     config: ConfigFile,
     replace: Annotated[bool, typer.Option("--replace", help="A name may have another key, which then ends.")] = False,
+    scheme: KeySchemeOption = None,
     timeout: Timeout = 120,
 ) -> None:
     """Give running parties their shares of new keys, of devices or owners."""
     from harness.deployment.enrolment import enrolling
     from harness.formats.keys import read_keys
 
-    settings, keys = _load(config), read_keys(key_file)
+    settings, keys = _load(config), read_keys(*key_files, scheme=scheme)
     _deliver(settings, enrolling(settings, keys, replace=replace), timeout, f"{len(keys.keys)} enrolled")
 
 

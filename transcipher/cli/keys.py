@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from harness.support.errors import UserError
-from transcipher.cli.app import AllowInsecure, app
+from transcipher.cli.app import AllowInsecure, KeyFiles, KeySchemeOption, app
 
 
 @app.command()
@@ -33,17 +33,18 @@ def keygen(
 
 @app.command()
 def share(
-    key_file: Annotated[Path, typer.Argument(metavar="KEYS")],
+    key_files: KeyFiles,
     parties: Annotated[int, typer.Option(metavar="N", help="3 for the embedded engine, 4 for rep4-ring.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets one file per party.")],
     force: Annotated[bool, typer.Option("--force", help="Replace the shares that DIR holds.")] = False,
+    scheme: KeySchemeOption = None,
     allow_insecure: AllowInsecure = False,
 ) -> None:
     """Split every key into authenticated shares. All of them are needed to use it."""
     from transcipher import Keys
     from transcipher.cli.console import say
 
-    keys = Keys.load(key_file)
+    keys = Keys.load(*key_files, scheme=scheme)
     keys.share(parties, allow_insecure=allow_insecure).save(out, force=force)
     say(f"{len(keys.file.keys)} keys shared among {parties} parties in {out}")
 

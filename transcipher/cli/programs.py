@@ -49,4 +49,4 @@ def run(
     if printed.sealed and printed.output:
         say(printed.output.decode(errors="replace").removesuffix("\n"))
     sys.stdout.buffer.write(printed.sealed.data if printed.sealed else printed.output)
-    finish(records, printed.outcomes)
+    finish(records, printed.outcomes, parties)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.formats.analysis import TIME_BYTES
-from harness.formats.keys import Holder, device_scheme
+from harness.formats.keys import Holder, device_scheme, name_among
 from harness.formats.layout import Packing
 from harness.formats.lines import Line, Lines
 from mpc_programs.circuit import Strings
@@ -47,8 +47,10 @@ class Readings:
             received = self.times.tolist()
         elif self.times is not None:
             ad = self.times.astype(f">u{TIME_BYTES}")[:, None].view(np.uint8)
+        names = {device: name_among(holders, device) for device in set(self.devices)}
+        devices = self.devices if holders.keys() >= names.keys() else list(map(names.__getitem__, self.devices))
         schemes, nonce_sizes, reasons, own_ads = {}, {}, {}, {}
-        for device in set(self.devices):
+        for device in names.values():
             try:
                 scheme = device_scheme(holders, device, "aead")
                 size = scheme.host_nonce_bytes()
@@ -60,10 +62,10 @@ class Readings:
                 schemes[device], nonce_sizes[device] = scheme.name, scheme.nonce_bytes
             except ValueError as error:
                 schemes[device], nonce_sizes[device], reasons[device] = "", 0, str(error)
-        sizes = np.fromiter(map(nonce_sizes.__getitem__, self.devices), np.int64, count)
+        sizes = np.fromiter(map(nonce_sizes.__getitem__, devices), np.int64, count)
         nonces = Strings.packed(bytes(int(sizes.sum())), sizes)
-        ads = Strings([own_ads.get(device, b"") for device in self.devices]) if own_ads else Strings.of_rows(ad)
+        ads = Strings([own_ads.get(device, b"") for device in devices]) if own_ads else Strings.of_rows(ad)
         data = ads, Strings.of_rows(self.messages), Strings.of_rows(self.messages[:, :0])
-        batch = Batch(self.devices, list(map(schemes.__getitem__, self.devices)), nonces, *data).received_at(received)
-        refused = {at: reasons[device] for at, device in enumerate(self.devices) if device in reasons}
+        batch = Batch(devices, list(map(schemes.__getitem__, devices)), nonces, *data).received_at(received)
+        refused = {at: reasons[device] for at, device in enumerate(devices) if device in reasons}
         return Lines.by_number(self.numbers, batch, self.rejected).refusing(refused)
