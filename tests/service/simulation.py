@@ -129,6 +129,8 @@ class Party:
         groups = {group.label: group.records if isinstance(task, GiveUp) else wholes[group.id] for group in task.groups}
         sealed = json.dumps([task.analysis, groups]).encode()
         assert self.world.computed.setdefault(step.batch, sealed) == sealed, "two results under one nonce"
+        if self.world.dies_with_result():
+            raise PeerGone("gone")
         return Outcome(sealed=sealed)
 
 
@@ -138,6 +140,7 @@ class World:
         self.memory, self.largest = 1 << 30, 0  # the records that a run can take, and the most that one did
         self.computed, self.delivered = {}, {}  # by batch
         self.says, self.cheat = (lambda party, message: message), None
+        self.dies_with_result = lambda: False  # between computing one and committing it
         self.parties = [Party(self, number, each) for number, each in enumerate(terms)]
 
     def give(self, party, *lines):

@@ -86,11 +86,13 @@ class Schedule:
     def play(self):
         events = [self.record, self.wait, self.duplicate, self.junk, self.crash, self.partition, self.skew, self.order]
         weights = [12, 6, 2, 2, 3, 1, 1, 0.5, 0.5]
+        self.world.dies_with_result = lambda: self.chance.random() < 0.4
         self.record()
         for event in self.chance.choices([*events, self.wipe], weights, k=12):
             event()
             for _ in range(self.chance.choice([0, 0, 0, 2, 5, 11])):
                 self.world.tick(self.chance.choice)
+        self.world.dies_with_result = lambda: False
         for seconds in [2 * WAIT, *[2 * PATIENCE + WINDOW] * 3]:
             self.world.run(seconds)
             if not any(self.world.figure("queue") + self.world.figure("waiting")):
