@@ -32,6 +32,8 @@ __all__ = [
     "encrypt_parameters",
     "iter_decrypt",
     "iter_encrypt",
+    "iter_frames",
+    "read_frames",
     "read_records",
     "tag",
     "write_records",
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from harness.workflows.aead import Aead
     from harness.workflows.clear_decryption import decrypt, iter_decrypt
     from harness.workflows.encryption import encrypt, iter_encrypt, tag
+    from harness.workflows.frames import iter_frames, read_frames
     from harness.workflows.keys import Keys, Shares
     from harness.workflows.parameters import encrypt_parameters
     from harness.workflows.parties import Parties
@@ -65,6 +68,7 @@ else:
         "harness.workflows.aead": "Aead",
         "harness.workflows.clear_decryption": "decrypt iter_decrypt",
         "harness.workflows.encryption": "encrypt iter_encrypt tag",
+        "harness.workflows.frames": "iter_frames read_frames",
         "harness.workflows.keys": "Keys Shares",
         "harness.workflows.parameters": "encrypt_parameters",
         "harness.workflows.parties": "Parties",

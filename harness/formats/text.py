@@ -34,7 +34,7 @@ class Origin:
         return f"{self}, {self.entry(number)}"
 
 
-def _open(path: Path) -> io.BufferedReader:
+def open_binary(path: Path) -> io.BufferedReader:
     try:
         return open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN)
     except OSError as error:
@@ -45,7 +45,7 @@ def _open(path: Path) -> io.BufferedReader:
 def open_text(path: Path) -> Iterator[TextIO]:
     """Streams UTF-8, UTF-16 or UTF-32. Any line ending reads as a newline. Bytes that cannot be decoded become lone
     surrogates in UTF-8, and replacement characters in the other encodings, so that they spoil their own line alone."""
-    with _open(path) as file:
+    with open_binary(path) as file:
         encoding = json.detect_encoding(file.peek(4))
         yield io.TextIOWrapper(file, encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
 

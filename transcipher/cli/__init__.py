@@ -20,6 +20,7 @@ _COMMANDS = {
     "share": "keys",
     "import-vectors": "keys",
     "encrypt": "encrypt",
+    "frames": "frames",
     "decrypt": "decrypt",
     "tag": "encrypt",
     "verify": "decrypt",

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+
+import msgspec
 
 from harness.formats.frames import lorawan
 from harness.formats.frames.objects import Objects
@@ -77,12 +80,12 @@ def _identifier(event: Fields, path: str, digits: int) -> str | None:
 
 
 def _number(event: Fields, path: str, lowest: int, highest: int) -> int:
-    """Protobuf's JSON leaves out a zero."""
+    """Protobuf's JSON leaves out a zero, and allows a number in quotes."""
     value = _field(event, path)
-    value = 0 if value is None else value
-    if type(value) is not int or not lowest <= value <= highest:
-        raise ValueError(f"{path} must be a number from {lowest} to {highest}")
-    return value
+    with suppress(msgspec.ValidationError):
+        if lowest <= (number := 0 if value is None else msgspec.convert(value, int, strict=False)) <= highest:
+            return number
+    raise ValueError(f"{path} must be a whole number from {lowest} to {highest}")
 
 
 def _uplink(event: Fields, server: Server) -> Uplink:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from harness.support import limits
@@ -10,6 +11,8 @@ from harness.support.errors import UserError
 from mpc_programs.pipeline.records import Record
 
 TITLE_BYTES = 8
+
+_MOST_REFUSALS = 10  # of one message
 
 
 class Place(NamedTuple):
@@ -69,10 +72,16 @@ class Reader(ABC):
         """Ends the input, and refuses what is unfinished. The reader can then take another."""
 
     def message(self, data: bytes) -> list[Item]:
-        """What one message, such as an MQTT payload, completes. Places count from its start."""
+        """What one message, such as an MQTT payload, completes. Places count from its start.
+
+        Only the first few refusals are given, so that one message cannot fill a log.
+        """
         if len(data) > limits.FRAME_MESSAGE_BYTES:
             return [Refusal(Place(offset=0), f"the message is longer than {limits.FRAME_MESSAGE_BYTES} bytes")]
-        return self._message(data)
+        refusals = count(1)
+        return [
+            item for item in self._message(data) if not isinstance(item, Refusal) or next(refusals) <= _MOST_REFUSALS
+        ]
 
     def _message(self, data: bytes) -> list[Item]:
         return self.feed(data) + self.finish()

@@ -10,8 +10,8 @@ from harness.formats.frames.text import HEX_FILLER, split_time
 
 # A line that starts with a time, or with as many digits as the shortest APDU has.
 _TEXT = re.compile(r"^[^\S\n]*+(?:\d{4}-\d\d-\d\d[Tt ]|(?:(?:0[xX])?[0-9a-fA-F][\s:,-]*+){14})", re.MULTILINE)
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_UNDECODED = re.compile(r"^[^#\n]*?[^\x00-\xff]", re.MULTILINE)  # a comment may be in any encoding
+_CONTROL = re.compile(r"^[^#\n]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]", re.MULTILINE)  # outside comments, and not ESC
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f]|^[^#\n]*?[^\x00-\xff]", re.MULTILINE)  # a comment may be in any encoding
 _FOREIGN = re.compile(r"[^0-9a-fA-F]")
 _MAYBE_A_TIME = re.compile(r"\s*(\d{0,4}|\d{4}-.*)")
 _LINE_START = 64  # characters that show a time or a frame's header
@@ -20,9 +20,9 @@ _LINE_START = 64  # characters that show a time or a frame's header
 def is_text(start: str) -> bool | None:
     """From the decoded start of a capture. None if it does not show yet."""
     control = _CONTROL.search(start)
-    if _TEXT.search(start, 0, control.start() if control else len(start)):
+    if _TEXT.search(start, 0, control.end() if control else len(start)):
         return True
-    return False if control or _UNDECODED.search(start) else None
+    return False if _NOT_TEXT.search(start) else None
 
 
 class Stretch(NamedTuple):
