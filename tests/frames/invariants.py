@@ -13,6 +13,7 @@ from tests.frames.support import (
     apdu,
     binary,
     blocks,
+    compact_record,
     dlms_record,
     event,
     hdlc_frame,
@@ -79,6 +80,9 @@ def seeds():
     inputs += [(name, binary(text.decode())) for name, text in inputs if name == "dlms"]
     carried = [json.dumps(event(name, payload=COMPACT, encrypted=False)) for name in ("chirpstack", "tts")]
     inputs += [("compact", data) for data in (COMPACT, COMPACT.hex().encode(), *map(str.encode, carried))] * 2
+    for scheme, nonce in [("zae-skinny-64-192", 0), ("ctr-ppmac-mimc-128", 15), ("aes-256-ccm-n13-t16", 13)]:
+        data = compact_record(Record("Zähler", scheme, bytes(nonce), b"1", bytes(17), bytes(16)))
+        inputs += [("compact", data), ("compact", data.hex().encode())] * 2
     inputs += [(name, b"2026-03-01T12:00:00+01:00 " + text) for name, text in inputs[::9] if text.isascii()]
     inputs += [(name, text.decode().encode("utf-16")) for name, text in inputs[::19] if text.isascii()]
     inputs += [(name, json.dumps(event(name, key=SECRET), indent=1).encode()) for name in ("chirpstack", "tts")] * 2

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from harness.formats.frames import Options, Refusal, new_reader
+from harness.formats.frames.compact import NUMBERED
 from mpc_programs.pipeline.records import Record
 from tests.vectors import PUBLISHED
 
@@ -115,3 +116,22 @@ def event(server, counter=5, payload=b"reading", key=None, encrypted=True, time=
     marker = marker if encrypted else None
     uplink = {"f_cnt": counter, "f_port": 2, "frm_payload": data, "rx_metadata": [{"rssi": -71}], "app_s_key": marker}
     return {"end_device_ids": {"dev_addr": "26011BDA"}, "received_at": time, "uplink_message": uplink}
+
+
+def _leb128(size):
+    return bytes([size]) if size < 128 else bytes([size % 128 + 128]) + _leb128(size // 128)
+
+
+def compact_record(record):
+    """From the layout in docs/compact.md. The device may be None."""
+    number = NUMBERED.index(record.scheme) + 1 if record.scheme in NUMBERED else 0
+    scheme = b"" if number else _leb128(len(record.scheme)) + record.scheme.encode()
+    if record.device is None:
+        device_form, device = 0, b""
+    elif re.fullmatch("0|[1-9][0-9]*", record.device) and int(record.device) < 65536:
+        device_form, device = 1, int(record.device).to_bytes(2)
+    else:
+        device_form, device = 2, _leb128(len(record.device.encode())) + record.device.encode()
+    ad_form, size = {0: (0, b""), 4: (1, b"")}.get(len(record.ad), (2, _leb128(len(record.ad))))
+    start = bytes([0x90 + 4 * device_form + ad_form, number + 128 * (not record.nonce)])
+    return start + scheme + device + size + b"".join(record.data)
