@@ -10,7 +10,8 @@ from harness.service.entries import Refusal, body_of
 from harness.service.log import log
 from harness.service.store import Store
 
-_MOST_UNFINISHED = 256  # topics whose last message was a segment
+_MOST_BYTES = 32 << 20  # that the readers with unfinished messages have been given
+_READER_BYTES = 4096
 
 
 class FeedReader:
@@ -20,7 +21,8 @@ class FeedReader:
         self.feed, self._store, self._options = feed, store, feed.options
         if "reference" in frames.FORMATS[feed.format].options:
             self._options = replace(feed.options, reference=self._last_counter)
-        self._unfinished: dict[str, frames.Reader] = {}  # oldest first
+        self._unfinished: dict[str, tuple[frames.Reader, int]] = {}  # by topic, oldest first, with its bytes
+        self._bytes = 0
         self._notices: set[str] = set()
 
     def _last_counter(self, device: str, direction: int) -> int | None:
@@ -39,12 +41,18 @@ class FeedReader:
                 self._notices.add(item.text)
                 log("frames_warning", "warning", topic=topic, reason=item.text)
 
+    def _take(self, topic: str) -> tuple[frames.Reader, int]:
+        self._bytes -= self._unfinished[topic][1]
+        return self._unfinished.pop(topic)
+
     def read(self, topic: str, message: bytes) -> list[bytes | Refusal]:
-        reader = self._unfinished.pop(topic, None) or frames.new_reader(self.feed.format, self._options)
+        reader, size = self._take(topic) if topic in self._unfinished else (None, _READER_BYTES)
+        reader = reader or frames.new_reader(self.feed.format, self._options)
         lines = list(self._lines(topic, reader.message(message)))
         if reader.unfinished:
-            self._unfinished[topic] = reader
-        if len(self._unfinished) > _MOST_UNFINISHED:
+            self._unfinished[topic] = reader, (size := size + len(message))
+            self._bytes += size
+        while self._bytes > _MOST_BYTES:
             oldest = next(iter(self._unfinished))
-            lines += self._lines(oldest, self._unfinished.pop(oldest).finish())
+            lines += self._lines(oldest, self._take(oldest)[0].finish())
         return lines

@@ -72,6 +72,13 @@ def test_guesses_at_a_short_tag_end_for_the_day(site):
     assert site.world.figure("counted") == [13] * 3
 
 
+def test_segments_on_many_topics_are_given_up_oldest_first(site):
+    reader = FeedReader(Feed(topic="#", format="dlms"), site.world.parties[0].store)
+    block = bytes.fromhex("e0000001000082f000") + bytes(0xF000)
+    lost = [line.excerpt for number in range(520) for line in reader.read(str(number), block)]
+    assert lost == [b"a message on %d" % number for number in range(9)]
+
+
 def test_an_event_that_is_sent_as_a_record_leaves_no_copy_of_its_key(site):
     event = json.dumps({"joinServerContext": {"appSKey": {"aesKey": SECRET}}}).encode()
     site.world.give(0, site.enrolling("other"), event)
