@@ -21,7 +21,7 @@ def points(path, settings=(), full=False, **options):
 
 
 @pytest.mark.parametrize("full", [False, True])
-@pytest.mark.parametrize("name", ["quick", "paper", "protocols", "wan", "macs", "speed", "device", "peers", "year"])
+@pytest.mark.parametrize("name", shipped(BENCHMARKS))
 def test_shipped_configurations_expand(name, full):
     loaded = load(shipped(BENCHMARKS)[name], full=full)
     assert {point.sweep for point in expand(loaded, name)} == {sweep.name for sweep in loaded.sweeps}

@@ -248,3 +248,16 @@ def test_a_plug_in_that_is_not_installed_is_described_and_ranked(report):
     assert "| mine | mine.py | AEAD | 77 |" in text and "| my-mac | mine.py | MAC | 0 |" in text
     assert f"| mine | 128 | 0 | bits | gates | 900 | 100 | 12 |\n| {JOLTEON} | 128 | 0 | bits | gates | 2,000 |" in text
     assert f"| direct | mine | 77 | mascot | 500 | {JOLTEON} on mascot, 2.00x the time |" in text
+
+
+def test_a_deployed_protocol_is_compared_within_one_setting(report):
+    frame = {"message_bytes": 200, "ad_bytes": 1, "devices": 1}
+    text = report(
+        run(scheme="dlms-aes-128", measure="cost", and_gates=90000, depth=53, **frame),
+        run(scheme="dlms-aes-128", records_per_second=4, **frame),
+        run(records_per_second=6, **frame),
+        run(records_per_second=777, protocol="embedded", **frame),
+    )
+    section = text.split("## Frames of unmodified devices")[1].split("\n## ")[0]
+    assert "| 53 |" in line(section, "dlms-aes-128", "90,000")
+    assert "| 6 | 1.50x |" in line(section, JOLTEON) and "777" not in section
