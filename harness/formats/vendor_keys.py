@@ -102,7 +102,7 @@ def implied_scheme(fields: Fields) -> str:
         return "lorawan-1.0"
     if "bind_key" in fields:
         return BTHOME
-    raise ValueError("`scheme` is missing")
+    raise ValueError("`scheme` is missing" if "key" in fields else "it has no key")
 
 
 def _missing(name: str, fields: Fields, scheme: Scheme) -> ValueError:
