@@ -1,6 +1,7 @@
 """Turns the messages on a topic with frames into the lines of records."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from harness.formats import frames
@@ -9,6 +10,7 @@ from harness.service.config import Feed
 from harness.service.entries import Refusal, body_of
 from harness.service.log import log
 from harness.service.store import Store
+from harness.support.errors import UserError
 
 _MOST_BYTES = 32 << 20  # that the readers with unfinished messages have been given
 _READER_BYTES = 4096
@@ -41,13 +43,20 @@ class FeedReader:
                 self._notices.add(item.text)
                 log("frames_warning", "warning", topic=topic, reason=item.text)
 
+    def _new_reader(self, topic: str) -> frames.Reader:
+        """Where records need not name their sender, the topic's first wildcard does."""
+        options, levels = self._options, self.feed.topic.split("/")
+        if "device" in frames.FORMATS[self.feed.format].options and "+" in levels:
+            with suppress(UserError):
+                options = replace(options, device=topic.split("/")[levels.index("+")])
+        return frames.new_reader(self.feed.format, options)
+
     def _take(self, topic: str) -> tuple[frames.Reader, int]:
         self._bytes -= self._unfinished[topic][1]
         return self._unfinished.pop(topic)
 
     def read(self, topic: str, message: bytes) -> list[bytes | Refusal]:
-        reader, size = self._take(topic) if topic in self._unfinished else (None, _READER_BYTES)
-        reader = reader or frames.new_reader(self.feed.format, self._options)
+        reader, size = self._take(topic) if topic in self._unfinished else (self._new_reader(topic), _READER_BYTES)
         lines = list(self._lines(topic, reader.message(message)))
         if reader.unfinished:
             self._unfinished[topic] = reader, (size := size + len(message))

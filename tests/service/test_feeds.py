@@ -72,6 +72,16 @@ def test_guesses_at_a_short_tag_end_for_the_day(site):
     assert site.world.figure("counted") == [13] * 3
 
 
+def test_a_compact_record_is_named_by_itself_or_else_by_its_topic(site):
+    reader = FeedReader(Feed(topic="nodes/+/up", format="compact"), site.world.parties[0].store)
+    named, nameless = (bytes.fromhex(header) + bytes(20) for header in ("95010011", "9101"))
+    lines = [reader.read(topic, message)[0] for topic, message in [("nodes/a/up", named), ("nodes/a/up", nameless)]]
+    assert [record_of(line).device for line in lines] == ["17", "a"]
+    assert reader.read("nodes//up", nameless)[0].kind == "malformed"
+    site.send(lines[1].replace(b'"ad":"00000000"', b'"ad":"%08x"' % int(site.world.time)))
+    assert site.world.figure("counted") == [1] * 3
+
+
 def test_segments_on_many_topics_are_given_up_oldest_first(site):
     reader = FeedReader(Feed(topic="#", format="dlms"), site.world.parties[0].store)
     block = bytes.fromhex("e0000001000082f000") + bytes(0xF000)
