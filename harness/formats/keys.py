@@ -95,7 +95,8 @@ class KeyFile:
 
 def _unknown(name: str) -> str:
     remedy = f"`transcipher schemes` lists them; a plug-in must be installed, or named in {plugins.VARIABLE}"
-    shown = "in hexadecimal, which may be a misplaced key" if re.search("[0-9a-fA-F]{16}", name) else quoted(name)
+    key_like = re.search("(?:[0-9a-fA-F]{2}[ :,-]?){8}|[A-Za-z0-9+/]{22}", name)
+    shown = "that may be a misplaced key" if key_like else quoted(name)
     for family in SCHEMES.families:
         if re.fullmatch(rf"{family.stem}(-[nt]?(\d+|[nt]))*", name, re.IGNORECASE) and name.lower() not in SCHEMES:
             example = family.member(13, 8).name
@@ -152,7 +153,7 @@ class _Reader:
         key = vendor_keys.whole_key(fields, scheme)
         fields["device"] = vendor_keys.device_of(fields, scheme, in_a_sheet=self._in_a_sheet)
         if self._in_a_sheet:
-            fields["retired"] = fields.get("retired", "").lower() not in ("", "false", "no", "0")
+            fields["retired"] = vendor_keys.is_retired(fields.get("retired", ""))
         return fields, key
 
     def line(self, fields: Fields) -> tuple[Holder, bytes, bool]:

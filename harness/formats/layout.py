@@ -22,6 +22,7 @@ from mpc_programs.analysis import floats, scaled, terms
 from mpc_programs.analysis.scaled import Scaled
 from mpc_programs.analysis.terms import Source, Term
 from mpc_programs.circuit.ir.packing import ByteMatrix, Flags, Indices
+from mpc_programs.modes import Framed
 from mpc_programs.pipeline.records import Record
 from mpc_programs.schemes import SCHEMES
 
@@ -275,5 +276,7 @@ class Packing(Config):
         if (size := scheme.mode.message_length(record.payload, record.tag)) != self.message_bytes:
             hint = "; `message_bytes` states a longer message" if size > self.message_bytes else ""
             raise ValueError(f"the message has {size} bytes, but the layout has {self.message_bytes}{hint}")
+        if isinstance(scheme.mode, Framed) and (other := scheme.mode.other_traffic(record.nonce, record.ad)):
+            raise ValueError(f"the frame is {other}, and so holds no reading")
         if not record.nonce:
             raise ValueError(f"an analysis tells copies apart by their nonces, so it needs {scheme.nonce_bytes} bytes")

@@ -77,7 +77,7 @@ def unix_time(written: object) -> int | None:
     """Unix seconds or milliseconds, or RFC 3339. Anything else is None, which only `time: received` minds."""
     try:
         value: Any = msgspec.convert(written, float if isinstance(written, int | float) else _Zoned, strict=False)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, UnicodeError):
         return None
     seconds = value.timestamp() if isinstance(value, datetime) else value / 1000 if value >= 1e11 else value
     return int(seconds) if 0 <= seconds < 1 << 32 else None

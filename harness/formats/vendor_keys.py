@@ -4,11 +4,13 @@ No message quotes a value, because any of them may be a key in the wrong place.
 """
 
 import re
+import warnings
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from harness.formats.jsonl import Fields, hex_field
+from harness.support.errors import Caution
 from mpc_programs.scheme import Scheme
 
 BTHOME = "aes-128-ccm-n13-t4"
@@ -34,6 +36,8 @@ _FIELDS = {spelling: field for field, spellings in _SPELLINGS.items() for spelli
 KEY_FIELDS = ("key", "encryption_key", "authentication_key", "nwk_s_key", "app_s_key", "bind_key", "app_key")
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d[\d.,]*|(0x)?[\da-f][\da-f :-]{5,}", re.IGNORECASE)
+_REVERSED = re.compile(r"lsb|lsf|little|revers|\ble\b", re.IGNORECASE)
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _AS_TEXT = "import the column as text, and export the original again"
 
 
@@ -78,8 +82,12 @@ def recognised(fields: Fields) -> tuple[Fields, Fields]:
     known: Fields = {}
     for heading in sorted(fields, key=lambda heading: heading.casefold() != "device"):
         name, value = field_named(heading), fields[heading]
-        if name and value not in (None, "") and known.setdefault(name, value) != value and name in KEY_FIELDS:
+        if not name or value in (None, ""):
+            continue
+        if known.setdefault(name, value) != value and name != "device":
             raise ValueError(f"`{name}` is given twice, with different values")
+        if _REVERSED.search(heading):
+            raise ValueError(f"the heading of `{name}` says that it is reversed; export it with its highest byte first")
     return known, {heading: value for heading, value in fields.items() if not field_named(heading)}
 
 
@@ -93,8 +101,16 @@ def _check_not_rounded(fields: Fields, name: str) -> None:
         raise ValueError(f"a spreadsheet has rounded `{name}` to a number like 1.23E+15; {_AS_TEXT}")
 
 
+def is_retired(cell: str) -> bool:
+    if cell.lower() not in _TRUTH:
+        raise ValueError("`retired` is neither true nor false")
+    return _TRUTH[cell.lower()]
+
+
 def implied_scheme(fields: Fields) -> str:
     """From the keys that are there. A missing one never leads to a scheme without a tag."""
+    if "mac" in fields and "encryption_key" in fields and not fields.keys() & {"authentication_key", "system_title"}:
+        return BTHOME
     if "encryption_key" in fields or "authentication_key" in fields:
         size = len(_part(fields, "encryption_key")) if "encryption_key" in fields else 0
         return "dlms-aes-256" if size == 32 else "dlms-aes-128"
@@ -124,7 +140,8 @@ def whole_key(fields: Fields, scheme: Scheme) -> bytes:
     if "key" in fields:
         key = _part(fields, "key")
         if len(names) == 1 or len(key) != size:
-            if any(name != "key" and name in fields and _part(fields, name) not in key for name in names):
+            given = {at: _part(fields, name) for at, name in enumerate(names) if name != "key" and name in fields}
+            if any(part != key[at * size :][:size] for at, part in given.items()):
                 raise ValueError(f"give either `key` or {' and '.join(f'`{name}`' for name in names)}")
             return key
         fields = {"encryption_key": fields["key"]} | fields
@@ -158,4 +175,8 @@ def device_of(fields: Fields, scheme: Scheme, *, in_a_sheet: bool) -> object:
         if re.fullmatch(r"[\d.,]+", text):
             cause += f"; if a spreadsheet took it for a number and dropped zeros, {_AS_TEXT}"
         raise ValueError(cause)
+    if in_a_sheet:
+        warnings.warn(
+            Caution(f"frames name a device by its {address.name}, which some of these keys lack"), stacklevel=1
+        )
     return text

@@ -17,6 +17,7 @@ from harness.service.store import Store
 from harness.support.errors import UserError
 
 _REPEAT_SECONDS = 10.0
+_MOST_ORPHANS = 100_000
 
 
 class Subscriber:
@@ -29,6 +30,7 @@ class Subscriber:
         self._topics, self._store, self._stop = topics, store, stop
         self._readers = [FeedReader(feed, store) for feed in feeds]
         self._unstored: list[list[bytes | Refusal]] = []  # for each held message that has been read
+        self._orphans: list[bytes | Refusal] = []  # of an earlier connection: QoS 0 and segments do not come again
         self.condition = self._session.condition
 
     def _read(self, topic: str, message: bytes) -> list[bytes | Refusal]:
@@ -41,6 +43,9 @@ class Subscriber:
 
     def _store_held(self) -> None:
         session, unstored, done = self._session, self._unstored, 0
+        if self._orphans:
+            del self._orphans[: self._store.inbox.receive(self._orphans)]
+            return
         unstored += map(self._read, session.held_topics[len(unstored) :], session.held[len(unstored) :])
         taken = self._store.inbox.receive(list(chain.from_iterable(unstored)))
         for lines in unstored:
@@ -60,10 +65,11 @@ class Subscriber:
             attempts, connections = session.attempts, session.connections
             session.poll()
             if attempts < session.attempts:
+                self._orphans = list(dict.fromkeys(chain(self._orphans, *self._unstored)))[:_MOST_ORPHANS]
                 self._unstored.clear()
             if reconnected := connections < session.connections:
                 self._store.inbox.connected = self._store.clock()
-            if session.held:
+            if session.held or self._orphans:
                 self._store_held()
             self._send(reconnected)
         session.close()

@@ -25,7 +25,7 @@ KEY_TAG_BYTES = 12  # at the start of a slot
 EXCERPT_BYTES, REASON_CHARACTERS = 4096, 500
 UNREAD, ORDER = b"", b"order"  # the slots of entries that are not yet looked at, and of orders
 
-_KEY_FIELD = re.compile(rb'[kK]ey"\s*:')
+_KEY_LIKE = re.compile(rb"[\w+/\\-]{22,}|(?:(?:0x)?[0-9a-f]{1,2}[ :,]+){15}\w+", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -41,11 +41,6 @@ class Refusal(NamedTuple):
     kind: Kind
     reason: str
     excerpt: bytes
-
-
-def may_hold_a_key(message: bytes) -> bool:
-    """As a line of a key file or a network server's event does. No copy of it is then kept."""
-    return bool(_KEY_FIELD.search(message))
 
 
 def digest_of(*parts: bytes) -> bytes:
@@ -88,3 +83,12 @@ def record_of(body: bytes) -> Record:
     return Record(
         line.device, line.scheme, unhex(line.nonce), unhex(line.ad), unhex(line.ciphertext), unhex(line.tag), line.time
     )
+
+
+def excerpt_of(message: bytes) -> bytes:
+    """A message that is no record may be a key file or a network server's event that went astray."""
+    try:
+        record_of(excerpt := message[:EXCERPT_BYTES])
+    except (msgspec.DecodeError, ValueError):
+        return _KEY_LIKE.sub(b"...", excerpt)
+    return excerpt

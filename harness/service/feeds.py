@@ -16,27 +16,31 @@ _MOST_BYTES = 32 << 20  # that the readers with unfinished messages have been gi
 _READER_BYTES = 4096
 
 
+def _place(topic: str) -> bytes:
+    return f"a message on {topic}".encode()
+
+
 class FeedReader:
     """A refusal keeps only the topic, since an event may hold a key."""
 
     def __init__(self, feed: Feed, store: Store) -> None:
         self.feed, self._store, self._options = feed, store, feed.options
         if "reference" in frames.FORMATS[feed.format].options:
-            self._options = replace(feed.options, reference=self._last_counter)
+            self._options = replace(feed.options, reference=self._highest_counter)
         self._unfinished: dict[str, tuple[frames.Reader, int]] = {}  # by topic, oldest first, with its bytes
         self._bytes = 0
         self._notices: set[str] = set()
 
-    def _last_counter(self, device: str, direction: int) -> int | None:
+    def _highest_counter(self, device: str, direction: int) -> int | None:
         """Of a frame that was valid, so that no forgery can move it."""
         key = self._store.terms.keys.present.get(device)
-        counter = key and self._store.keywatch.last_counter(key.tag + lorawan.nonce(direction, int(device, 16), 0))
-        return int.from_bytes(counter, "little") if counter else None
+        nonce = lorawan.nonce(direction, int(device, 16), 0)
+        return self._store.keywatch.highest_counter(key.tag + nonce) if key else None
 
     def _lines(self, topic: str, items: Iterable[frames.Item]) -> Iterator[bytes | Refusal]:
         for item in items:
             if isinstance(item, frames.Refusal):
-                yield Refusal("malformed", str(item), f"a message on {topic}".encode())
+                yield Refusal("malformed", str(item), _place(topic))
             elif not isinstance(item, frames.Notice):
                 yield body_of(item._replace(time=int(self._store.clock())) if item.time is None else item)
             elif item.text not in self._notices:
@@ -57,7 +61,12 @@ class FeedReader:
 
     def read(self, topic: str, message: bytes) -> list[bytes | Refusal]:
         reader, size = self._take(topic) if topic in self._unfinished else (self._new_reader(topic), _READER_BYTES)
-        lines = list(self._lines(topic, reader.message(message)))
+        try:
+            lines = list(self._lines(topic, reader.message(message)))
+        except UserError:
+            raise
+        except Exception as error:  # or the broker would deliver it again, and end the party at each start
+            return [Refusal("malformed", f"its reader failed with {type(error).__name__}", _place(topic))]
         if reader.unfinished:
             self._unfinished[topic] = reader, (size := size + len(message))
             self._bytes += size

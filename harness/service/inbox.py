@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.service.config import matches
 from harness.service.database import Database
-from harness.service.entries import EXCERPT_BYTES, ORDER, UNREAD, Entry, Refusal, as_it_is, may_hold_a_key
+from harness.service.entries import ORDER, UNREAD, Entry, Refusal, as_it_is, excerpt_of
 from harness.service.outbox import Outbox
 from harness.service.signed import Answer, Receipt, Signed, order_id
 from harness.service.terms import Terms, is_signed
@@ -16,7 +16,6 @@ from harness.service.terms import Terms, is_signed
 MARK_BYTES = 8  # of a used record's mark; a false match only hides a reused nonce
 
 _ROOM_FOR_ORDERS = 100  # beyond a full queue, since an order may be what lets the queue move again
-_WITHHELD = b"(not kept, since it may hold a key)"
 _NEXT_ORDER = "SELECT min(id) FROM queue WHERE slot = CAST('order' AS BLOB)"
 
 
@@ -29,6 +28,10 @@ def copies(db: Database, entries: Sequence[Entry]) -> list[bool]:
     """Which were checked before. Of a nonce used under format 1, it is not known by which record."""
     marks = dict(db.among("SELECT slot, mark FROM used WHERE slot IN ()", [entry.slot for entry in entries]))
     return [entry.slot in marks and marks[entry.slot] in (None, entry.mark[:MARK_BYTES]) for entry in entries]
+
+
+def _may_be_a_record(message: bytes) -> bool:
+    return b'"ciphertext"' in message and not is_signed(message)
 
 
 class Inbox:
@@ -62,11 +65,7 @@ class Inbox:
             for message in messages:
                 if isinstance(message, Refusal):
                     outcome: Entry | Refusal | Signed = message
-                elif (
-                    waiting
-                    and len(message) <= limits.record_bytes
-                    and not (is_signed(message) or may_hold_a_key(message))
-                ):
+                elif waiting and len(message) <= limits.record_bytes and _may_be_a_record(message):
                     outcome = as_it_is(message, UNREAD)
                 else:
                     outcome = self._terms.admit(message)
@@ -140,10 +139,7 @@ class Inbox:
     def set_aside(self, refusals: Sequence[Refusal]) -> None:
         if refusals:
             db, now, most = self._db, self._clock(), self._terms.config.limits.set_aside
-            rows = [
-                (now, kind, reason, _WITHHELD if may_hold_a_key(excerpt) else excerpt[:EXCERPT_BYTES])
-                for kind, reason, excerpt in refusals
-            ]
+            rows = [(now, kind, reason, excerpt_of(message)) for kind, reason, message in refusals]
             db.each("INSERT INTO set_aside (time, kind, reason, excerpt) VALUES (?, ?, ?, ?)", rows)
             db.rows("DELETE FROM set_aside WHERE id <= (SELECT max(id) FROM set_aside) - ?", most)
             db.count("counters", **Counter(f"set_aside_{refusal.kind}" for refusal in refusals))

@@ -1,4 +1,4 @@
-"""The part of the ledger about devices' own protocols: guesses at short tags, and the last valid counters."""
+"""The part of the ledger about devices' own protocols: guesses at short tags, and the highest valid counters."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
 _DAY = 86400
-_COUNTER_BYTES = 4  # that end a protocol's nonce
+_COUNTER_BYTES = 4  # that end the nonce of a frame which has only a part of them
 
 
 class KeyWatch:
@@ -26,9 +26,9 @@ class KeyWatch:
         failed = dict(self._db.among(f"SELECT tag, failed FROM guesses WHERE day >= {now // _DAY} AND tag IN ()", tags))
         return {tag: self._terms.config.limits.wrong_tags - failed.get(tag, 0) for tag in tags}
 
-    def last_counter(self, slot: bytes) -> bytes | None:
-        """Of the slots that differ from this one only in their counter."""
-        counter: bytes | None = self._db.value("SELECT counter FROM latest WHERE stem = ?", slot[:-_COUNTER_BYTES])
+    def highest_counter(self, slot: bytes) -> int | None:
+        """Of the used slots that differ from this one only in their counter."""
+        counter: int | None = self._db.value("SELECT counter FROM highest WHERE stem = ?", slot[:-_COUNTER_BYTES])
         return counter
 
     def note(self, spent: Sequence[bytes], forged: Sequence[bytes], now: float) -> None:
@@ -39,8 +39,12 @@ class KeyWatch:
             "INSERT INTO guesses VALUES (?1, ?2, ?3) ON CONFLICT (tag) DO UPDATE SET failed = failed + ?3",
             [(tag, now // _DAY, count) for tag, count in failed.items()],
         )
-        framed = {tag for tag in {slot[:KEY_TAG_BYTES] for slot in spent} if self._scheme(tag).own_ad}
+        framed = {tag for tag in {slot[:KEY_TAG_BYTES] for slot in spent} if not self._scheme(tag).mode.free_nonce}
         self._db.each(
-            "INSERT OR REPLACE INTO latest VALUES (?, ?)",
-            [(slot[:-_COUNTER_BYTES], slot[-_COUNTER_BYTES:]) for slot in spent if slot[:KEY_TAG_BYTES] in framed],
+            "INSERT INTO highest VALUES (?1, ?2) ON CONFLICT (stem) DO UPDATE SET counter = max(counter, ?2)",
+            [
+                (slot[:-_COUNTER_BYTES], int.from_bytes(slot[-_COUNTER_BYTES:], "little"))
+                for slot in spent
+                if slot[:KEY_TAG_BYTES] in framed
+            ],
         )

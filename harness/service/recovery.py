@@ -21,7 +21,7 @@ _COMPARED = {
     "cells": ("id", 1000),
     "held": ("id", 2000),
     "guesses": ("tag", 50_000),
-    "latest": ("stem", 50_000),
+    "highest": ("stem", 50_000),
     "facts": ("name", 100),
 }
 _COPIED = _COMPARED | {"tallies": ("name", 100), "steps": ("number", 1)}

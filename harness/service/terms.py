@@ -8,7 +8,7 @@ import msgspec
 
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
-from harness.formats.analysis import TIME_BYTES, time_in_ad
+from harness.formats.analysis import time_in_ad
 from harness.formats.jsonl import Fields, device_field
 from harness.formats.keys import device_scheme, refuse_insecure
 from harness.formats.records import check_lengths, parse_record
@@ -155,9 +155,6 @@ class Terms:
                 record = parse_record(fields, self.keys.holders)
             kind, record = "misfit", record if self.timed or record.time is None else record._replace(time=None)
             self.questions_for(record)
-            time = time_in_ad(record)
-            if time is None and self.config.expire_after and not SCHEMES[record.scheme].own_ad:
-                raise ValueError(f"`expire_after` needs a time in the first {TIME_BYTES} bytes of the associated data")
             kind, body = "oversized", body_of(record)
             if len(body) > limits.record_bytes:
                 raise ValueError(f"written out it has {len(body)} bytes, and the limit is {limits.record_bytes}")
@@ -167,7 +164,7 @@ class Terms:
             return Refusal(kind, str(error)[:REASON_CHARACTERS], message[:EXCERPT_BYTES])
         slot = self.keys.present[record.device].tag + record.nonce
         lengths = b"%d %d " % (len(slot), len(record.ad))
-        return Entry(body, slot, mark_of(lengths + slot + record.ad + record.payload + record.tag), time)
+        return Entry(body, slot, mark_of(lengths + slot + record.ad + record.payload + record.tag), time_in_ad(record))
 
     def rights_of(self, signer: str) -> Signer:
         listed = [each for each in self.config.signers if each.public_key == signer]

@@ -63,6 +63,10 @@ class Framed(Aead, ABC):
         """Why no frame has these values, if none has. They may have any lengths."""
         return None
 
+    def other_traffic(self, nonce: bytes, ad: bytes) -> str | None:
+        """What a frame without a fault is, unless it is data from the device."""
+        return None
+
     def as_header(self, nonce: bytes, ad: bytes) -> tuple[bytes, bytes]:
         """Arbitrary bytes of allowed lengths, changed just enough to have no fault."""
         return nonce, ad

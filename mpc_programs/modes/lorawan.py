@@ -16,6 +16,7 @@ from mpc_programs.modes.untagged import Untagged
 TAG_BYTES, FRAME_BYTES = 4, 255
 _FIXED_BYTES = 8  # of a header, before FOpts
 _DIRECTIONS = {0x40: 0, 0x80: 0, 0x60: 1, 0xA0: 1}  # by the type and the version in MHDR
+_DOWNLINK = "a downlink"
 _RESERVED = 0x1C  # the other bits of MHDR
 
 
@@ -72,6 +73,10 @@ class Lorawan(Framed):
             return "the direction, DevAddr or counter of the nonce is not that of the header"
         return None
 
+    def other_traffic(self, nonce: bytes, ad: bytes) -> str | None:
+        """The network server has the key of port 0, and so could choose what such a frame says."""
+        return _DOWNLINK if nonce[0] else None if ad[-1] else "for the network, on port 0"
+
     def as_header(self, nonce: bytes, ad: bytes) -> tuple[bytes, bytes]:
         options = bytes([max(0, len(ad) - self.usual_ad_bytes)])
         return b"\0" + nonce[1:], b"\x40" + nonce[1:5] + options + nonce[5:7] + ad[_FIXED_BYTES:]
@@ -93,6 +98,9 @@ class LorawanPayload(Untagged):
 
     def header_fault(self, nonce: bytes, ad: bytes, message_length: int) -> str | None:
         return None if nonce[:1] in (b"\0", b"\1") else "the nonce starts with the direction, which is 00 or 01"
+
+    def other_traffic(self, nonce: bytes, ad: bytes) -> str | None:
+        return _DOWNLINK if nonce[0] else None
 
     def as_header(self, nonce: bytes, ad: bytes) -> tuple[bytes, bytes]:
         return b"\0" + nonce[1:], ad

@@ -108,21 +108,25 @@ class Batch(Sequence[Record]):
         return ranks([self.device_numbers[1], self.nonce.lengths, *words.T])
 
     @cached_property
-    def _faulty_headers(self) -> Flags:
-        faulty, (names, scheme) = np.zeros(len(self), np.bool_), self.scheme_numbers
+    def _unusual_headers(self) -> Flags:
+        unusual, (names, scheme) = np.zeros(len(self), np.bool_), self.scheme_numbers
         for number, name in enumerate(names):
             if isinstance(mode := SCHEMES[name].mode, Framed):
                 at = np.flatnonzero(scheme == number)
                 nonces, ads = self.nonce.select(at).strings(), self.ad.select(at).strings()
-                faulty[at] = list(map(bool, map(mode.header_fault, nonces, ads, self.payload.lengths[at].tolist())))
-        return faulty
+                unusual[at] = [
+                    bool(mode.header_fault(nonce, ad, length) or mode.other_traffic(nonce, ad))
+                    for nonce, ad, length in zip(nonces, ads, self.payload.lengths[at].tolist(), strict=True)
+                ]
+        return unusual
 
     def refusals(self, check: Callable[[Record], object]) -> dict[int, str]:
         """By position, why `check` raises ValueError. Its answer must follow from a record's scheme, its lengths, its
-        mode's `message_length` and `header_fault`, and whether it has a time: it sees one record of each kind."""
+        mode's `message_length`, `header_fault` and `other_traffic`, and whether it has a time: it sees one record of
+        each kind."""
         names, scheme = self.scheme_numbers
         unique = (
-            np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme] | self._faulty_headers
+            np.array([SCHEMES[name].mode.reads_payloads for name in names], np.bool_)[scheme] | self._unusual_headers
         )
         own_kind = np.where(unique, np.arange(len(self)), -1)
         found: dict[int, str] = {}

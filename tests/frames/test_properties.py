@@ -107,6 +107,19 @@ def test_a_counter_near_the_reference_is_recovered(reference, step):
     assert counter - (reference + step) in ([0] if 0 <= reference + step < 1 << 32 else [65536, -65536])
 
 
+def test_any_value_in_any_field_of_an_event_gives_a_record_or_a_refusal():
+    def changed(fields):
+        for name, inner in fields.items():
+            others = ["\ud800", "9" * 400, 1e400, -1, 10**400, None, True, [], {}, "0001-01-01T00:00:00+23:59"]
+            yield from (fields | {name: other} for other in [*others, *(changed(inner) if type(inner) is dict else ())])
+
+    for server in ("chirpstack", "tts"):
+        for text in map(json.dumps, changed(event(server, key=invariants.SECRET))):
+            for name in (server, "compact"):
+                items = read(name, text.encode())
+                assert len(records(items)) + len(refusals(items)) == 1
+
+
 def test_mutated_input_never_raises_and_reads_the_same_in_pieces():
     generator, seeds = random.Random(3), invariants.seeds()
     for _ in range(2000):

@@ -83,6 +83,13 @@ def test_what_is_found_is_a_layout_that_gives_those_bytes(value, message):
     assert place["offset"] == 1 and bytes.fromhex(message)[1:].startswith(packed[1:])
 
 
+def test_only_uplinks_of_the_application_take_part_in_an_analysis():
+    lines = [f"{mhdr}da1b0126000100{port}abcd00000000\n" for mhdr, port in [("40", "01"), ("60", "01"), ("80", "00")]]
+    batch = Batch.of(tc.read_frames("".join(lines).encode(), "lorawan"))
+    reasons = batch.refusals(tc.Analysis(layout=[{"name": "x", "type": "u16"}], outputs=["count"]).check)
+    assert list(reasons) == [1, 2] and "downlink" in reasons[1] and "port 0" in reasons[2]
+
+
 def test_a_header_is_never_read_as_a_time(here):
     records = [record._replace(time=1700000000) for record in tc.read_records(here / "records")]
     daily = partial(tc.Analysis, layout=LAYOUT, outputs=["count"], group_by={"window": "1d"})

@@ -48,7 +48,8 @@ def test_every_spelling_gives_one_key(load, text, encoding):
         (f"Name,DevEUI,DevAddr,AppSKey,NwkSKey\nshed,{TITLE},26011E05,{B},{A}", {}, "26011e05", "lorawan-1.0", A + B),
         (f"DevAddr,NwkSKey,AppSKey\n00000001,{A},{B}", {"scheme": "lorawan-payload"}, "00000001", "lorawan-payload", B),
         (f"{DLMS}{TITLE},{A + A},{B + B}", {}, TITLE, "dlms-aes-256", A + A + B + B),
-        (f"{DLMS}meter 1,{A},", {"scheme": "dlms-aes-128-ctr"}, "meter 1", "dlms-aes-128-ctr", A),
+        (f"{DLMS}{TITLE},{A},", {"scheme": "dlms-aes-128-ctr"}, TITLE, "dlms-aes-128-ctr", A),
+        (f"MAC,Encryption key\nA4:C1:38:00:00:01,{A}", {}, "a4c138000001", "aes-128-ccm-n13-t4", A),
         (f"MAC,bindkey\nA4:C1:38:00:00:01,{A}", {}, "a4c138000001", "aes-128-ccm-n13-t4", A),
         (
             json.dumps({"device": "A4:C1:38:00:00:01", "scheme": "aes-128-gcm", "key": A}),
@@ -83,6 +84,11 @@ def test_the_columns_decide_the_scheme_and_the_name(load, text, options, device,
         (f"{TITLE},{A},{B}", "nor CSV with a header row"),
         (f'note,{DLMS}"open,{TITLE},{A},{B}\nshut",{TITLE[::-1]},{A},{B}', "line 2 opens a quotation mark"),
         (f"device,EK,GUEK,AK\n{TITLE},{A},{B},{B}", "given twice"),
+        (f"DevAddr (old),DevAddr (new),NwkSKey,AppSKey\n26011bda,26011bdb,{A},{B}", "`dev_addr` is given twice"),
+        (f"DevAddr,NwkSKey,AppSKey (LSB)\n26011bda,{A},{B}", "`app_s_key` says that it is reversed"),
+        (f"Retired,{DLMS}FALSCH,{TITLE},{A},{B}", "neither true nor false"),
+        (f"key,{DLMS}{B + A},{TITLE},{A},{B}", "give either `key` or"),
+        (f"device,scheme,key\nm,{SPACED},{B}", "may be a misplaced key"),
         (f"{DLMS}{TITLE},{A},{B},{B}", "more cells"),
         (DLMS + json.dumps({"device": "alice", "key": A}), "a file of their own"),
         ("PK\x03\x04", "save the sheet as CSV"),
@@ -95,6 +101,12 @@ def test_a_refusal_names_the_cause_and_no_key(load, text, cause):
     assert A[4:12] not in str(error.value).upper() and B[4:12] not in str(error.value).upper()
 
 
+def test_a_name_that_no_frame_will_have_is_warned_of(load):
+    with pytest.warns(tc.Caution, match="by its system title"):
+        assert list(load(f"Name,Serial,EK,AK\nkitchen,1,{A},{B}").keys) == ["kitchen"]
+
+
+@pytest.mark.filterwarnings("ignore:frames name a device")
 def test_a_damaged_sheet_is_read_or_refused_without_showing_a_key(load):
     rng, text = random.Random(1), f"{DLMS}{TITLE},{A},{B}\n{TITLE[::-1]},{B},{A}\n"
     for _ in range(300):

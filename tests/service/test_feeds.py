@@ -9,11 +9,12 @@ import pytest
 
 from harness.deployment import enrolment
 from harness.deployment.local import find_mosquitto, free_ports
+from harness.formats import frames
 from harness.formats.frames import lorawan
 from harness.formats.keys import Holder, KeyFile
 from harness.formats.sealed import unseal
 from harness.service.config import Feed, load_anchored
-from harness.service.entries import record_of
+from harness.service.entries import body_of, record_of
 from harness.service.feeds import FeedReader
 from harness.service.mqtt import Login, Session
 from mpc_programs.pipeline import clear
@@ -42,9 +43,9 @@ def site(tmp_path):
     return made
 
 
-def send(site, *frames):
+def send(site, *sent):
     """Returns their counters."""
-    lines = [line for each in frames for line in site.reader.read("up", each)]
+    lines = [line for each in sent for line in site.reader.read("up", each)]
     site.send(*lines)
     return [int.from_bytes(record_of(line).nonce[-4:], "little") for line in lines]
 
@@ -54,7 +55,14 @@ def test_only_a_valid_frame_moves_the_counter_that_completes_the_next(site):
         assert send(site, frame(counter)) == [counter]
     assert send(site, frame(120_000, "ffffffff")) == [120_000]
     assert send(site, frame(60_001)) == [60_001]
-    assert site.world.figure("counted") == [5] * 3
+    site.send(body_of(frames.new_reader("lorawan").message(frame(5))[0]))  # an old one, as from a capture
+    assert send(site, frame(90_001)) == [90_001]
+    assert site.world.figure("counted") == [7] * 3
+
+
+def test_downlinks_and_the_networks_own_frames_are_no_readings(site):
+    send(site, b"60" + frame(1)[2:], frame(2).replace(b"01abcd", b"00abcd"), frame(3))
+    assert (site.world.figure("set_aside_misfit")[0], site.world.figure("counted")[0]) == (2, 1)
 
 
 def test_guesses_at_a_short_tag_end_for_the_day(site):
@@ -89,11 +97,12 @@ def test_segments_on_many_topics_are_given_up_oldest_first(site):
     assert lost == [b"a message on %d" % number for number in range(9)]
 
 
-def test_an_event_that_is_sent_as_a_record_leaves_no_copy_of_its_key(site):
-    event = json.dumps({"joinServerContext": {"appSKey": {"aesKey": SECRET}}}).encode()
-    site.world.give(0, site.enrolling("other"), event)
-    assert site.world.figure("set_aside_malformed")[0] == 1
-    assert SECRET.encode() not in site.world.parties[0].db._connection.serialize()
+@pytest.mark.parametrize("key", [SECRET, "0123456789abcdef" * 2, "01 23 45 67 89 ab cd ef " * 2])
+def test_an_event_or_a_key_file_that_is_sent_as_a_record_leaves_no_copy_of_its_key(site, key):
+    event = json.dumps({"joinServerContext": {"appSKey": {"aesKey": key}}})
+    site.world.give(0, site.enrolling("other"), event.encode(), f"meter,{key}".encode())
+    assert site.world.figure("set_aside_malformed")[0] == 2
+    assert key[:14].encode() not in site.world.parties[0].db._connection.serialize()
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ KINDS = {
     "median": {"group_by": {"window": WINDOW}, "min_devices": 2, "outputs": ["median(watts)"]},
     "plain": {"min_group_size": 2},
 }
-TABLES = "used", "orders", "groups", "cells", "held", "guesses", "latest", "facts", "tallies"
+TABLES = "used", "orders", "groups", "cells", "held", "guesses", "highest", "facts", "tallies"
 
 
 class Schedule:

@@ -76,7 +76,11 @@ def schemes(
     typer.echo(row.format("scheme", "kind", "key", "nonce", "tag", "max message", "max AD", "strength", "notes"))
     for fields in rows:
         shown = fields | ({"nonce_bytes": "N", "tag_bytes": "T"} if "family" in fields else {})
-        notes = [fields["family"]] if "family" in fields else [note for key, note in _NOTES.items() if fields[key]]
+        notes = (
+            [fields["family"], "limits and strength at best"]
+            if "family" in fields
+            else [note for key, note in _NOTES.items() if fields[key]]
+        )
         typer.echo(row.format(*map(shown.get, _COLUMNS), "; ".join(notes)).rstrip())
 
 

@@ -11,7 +11,7 @@ from transcipher.cli.app import app
 
 @app.command()
 def frames(
-    capture: Annotated[Path, typer.Argument(metavar="FILE")],
+    capture: Annotated[Path, typer.Argument(metavar="FILE", help="A capture, a serial port, or - for a pipe.")],
     source: Annotated[
         str, typer.Option("--from", metavar="FORMAT", help="dlms, lorawan, chirpstack, tts, bthome or compact.")
     ],

@@ -90,7 +90,7 @@ def _number(event: Fields, path: str, lowest: int, highest: int) -> int:
 
 def _uplink(event: Fields, server: Server) -> Uplink:
     if not (written := _field(event, server.payload)):
-        raise ValueError(f"not an uplink with a payload: it has no {server.payload}")
+        raise ValueError(f"not an uplink with a payload, or from another kind of server: it has no {server.payload}")
     try:
         payload = from_base64(written) if isinstance(written, str) else b""
     except ValueError:
@@ -109,7 +109,9 @@ def _holds_the_key(event: Fields, server: Server) -> bool:
 def payload_record(uplink: Uplink) -> Record:
     """The payload as LoRaWAN itself encrypted it. The server has checked and dropped the tag."""
     if not uplink.encrypted:
-        raise ValueError("the server has already decrypted the payload; it must pass it on encrypted")
+        raise ValueError(
+            "the server has already decrypted the payload; make it skip payload crypto, or read the gateways' frames"
+        )
     if uplink.address is None:
         raise ValueError("the event has no DevAddr of 8 hexadecimal digits")
     nonce = lorawan.nonce(lorawan.UP, int(uplink.address, 16), uplink.counter)
