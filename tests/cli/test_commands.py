@@ -6,6 +6,7 @@ import shutil
 import stat
 import subprocess
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -248,5 +249,6 @@ def test_help_follows_the_manual_and_cuts_no_summary(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     top, deploy = (support.transcipher(*group, "--help").stdout.split("Commands:\n")[1] for group in ([], ["deploy"]))
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text().split("\n## Installing")[0]
-    assert re.findall(r"(?m)^  (\S+)", top.split("\n\n")[0]) == re.findall(r"(?m)^\| `([a-z-]+)", manual)
+    rows = re.findall(r"(?m)^\| `([a-z-]+)", manual)
+    assert re.findall(r"(?m)^  (\S+)", top.split("\n\n")[0]) == [name for name, _ in groupby(rows)]
     assert "..." not in top + deploy
