@@ -16,12 +16,22 @@ from mpc_programs.analysis.tree import Tree
 from mpc_programs.circuit import Bits, Strings
 from mpc_programs.circuit.gadgets.arithmetic import Heap, at_least, greater
 from mpc_programs.pipeline.records import Record, numbered
-from tests.analysis.support import LAYOUT, METERS, OUTPUTS, analysis_of, by_pandas, every_output, random_rows, rows_of
+from tests.analysis.support import (
+    DEVICE_SCHEME,
+    LAYOUT,
+    METERS,
+    OUTPUTS,
+    analysis_of,
+    by_pandas,
+    every_output,
+    random_rows,
+    rows_of,
+)
 
 
 def slots_of(rows, analysis):
     """What would be sealed, by group, and the number of levels. A row may say that it does not count."""
-    records = [Record(row["device"], "", b"", row["time"].to_bytes(4, "big"), b"") for row in rows]
+    records = [Record(row["device"], DEVICE_SCHEME, b"", row["time"].to_bytes(4, "big"), b"") for row in rows]
     labels, groups = numbered([analysis.label(*analysis.group_of(record)) for record in records])
     values = Values({Source.MESSAGE: Strings([analysis.pack(row) for row in rows]).head(analysis.message_bytes)})
     counted, levels = Bits.from_flags(np.array([row.get("counts", True) for row in rows])), len(Tree(groups).levels)

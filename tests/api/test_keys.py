@@ -105,7 +105,7 @@ def insecure_keys():
         (lambda: tc.Keys.load("no such file"), "cannot read no such file"),
         (lambda: KEYS.save("/no/such/directory/keys"), "^/no/such/directory/keys: No such file"),
         (lambda: tc.Aead(bytes(range(16)), SCHEME), "must be str, not bytes$"),
-        (lambda: tc.Aead("00ff" * 8, SCHEME), "^unknown scheme in hexadecimal, which"),
+        (lambda: tc.Aead("00ff" * 8, SCHEME), "^unknown scheme that may be a misplaced key"),
         (lambda: tc.encrypt(messages(1), "keys.jsonl"), "Keys.load"),
         (lambda: tc.Sealed(b"").open(KEYS.share(3)), "must be Keys, not Shares"),
         (lambda: tc.Keys.generate(SCHEME, 3), "a list of their names"),

@@ -83,7 +83,7 @@ def test_only_the_key_check_and_the_verdict_are_opened_without_a_mask():
     opened = [
         (step.phase, i.op.size, i.op.lanes) for step in program.steps for i in step.exchange if i.op.code is Code.OPEN
     ]
-    assert opened == [(KEYS, 1, 2), ("online", 1, 2)]
+    assert opened == [(KEYS, 1, 1), ("online", 1, 2)]
     assert {step.phase for step in program.steps for i in step.exchange if i.op.code is Code.INPUT} == {KEYS}
 
 

@@ -46,7 +46,7 @@ def enrol(
     scheme: KeySchemeOption = None,
     timeout: Timeout = 120,
 ) -> None:
-    """Give running parties their shares of new keys, of devices or owners."""
+    """Give running parties their shares of new keys."""
     from harness.deployment.enrolment import enrolling
     from harness.formats.keys import read_keys
 
@@ -77,7 +77,7 @@ def send(
 
 @commands.command()
 def signer(key_file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
-    """Print the public key of a signing key, for the parties' `signers`. FILE is made if it does not exist."""
+    """Print a signing key's public half, for `signers`. FILE is made if it does not exist."""
     from harness.deployment.enrolment import public_key_in
 
     typer.echo(public_key_in(key_file))
