@@ -47,8 +47,11 @@ class Executable:
 
     @cached_property
     def digest(self) -> bytes:
+        return self.digest_without(())
+
+    def digest_without(self, endings: tuple[str, ...]) -> bytes:
         files = self.bytecode.files if self.bytecode else {}
-        return _digest(self.program.digest, *(files[name] for name in sorted(files)))
+        return _digest(self.program.digest, *(files[name] for name in sorted(files) if not name.endswith(endings)))
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def _heads(rows: Sequence[Row]) -> list[dict[str, Any]]:
         parts = row.analysis.group_by.parts_of(row.label) if row.analysis else {}
         if row.label and not row.analysis:
             parts = {"group": row.label}
-        if name := row.sources[0].name:
+        if row.sources and (name := row.sources[0].name):
             parts = {"analysis": name, **parts}
         if isinstance(start := parts.get("window"), datetime):
             parts["window"] = start.isoformat().replace("+00:00", "Z")

@@ -186,7 +186,9 @@ class OwnRun:
         executable, contents = compile_own(str(program.path), request, program.compiler_options, envelope.fitted_to)
         self._seals = contents is not None
         sealing = envelope.circuit if contents else None
-        return Job(executable, self._inputs, executable.digest + context, timeout, sealing=sealing)
+        # MP-SPDZ's schedule quotes the compiler's command line, which differs from host to host.
+        context = executable.digest_without((".sch",)) + context
+        return Job(executable, self._inputs, context, timeout, sealing=sealing)
 
     def finish(self, outputs: Mapping[str, Planes]) -> tuple[list[bool], bytes | None]:
         """The verdicts, and the result if the program sealed one."""

@@ -36,7 +36,14 @@ def run(tmp_path, monkeypatch):
         write_shares(shares or deal(KEYS, 2), tmp_path / "shares")
         monkeypatch.setattr(cluster.Cluster, "__init__", partialmethod(real, route=relay.route, tls=False))
         with relay.sockets:
-            analyze(tmp_path / "records.jsonl", tmp_path / "shares", tmp_path / "analysis.yaml", "owner", "mascot")
+            analyze(
+                tmp_path / "records.jsonl",
+                tmp_path / "shares",
+                tmp_path / "analysis.yaml",
+                "owner",
+                "mascot",
+                timeout=15,
+            )
 
     return run
 
@@ -48,7 +55,7 @@ def test_altered_traffic_aborts_with_nothing_printed(run, capsys):
     assert open_sealed(capsys.readouterr().out.encode(), KEYS) == {"sum(x)": 42}
     for fraction in (0.3, 0.6, 0.9):
         relay = Relay(small_to_party_0, victim=int(fraction * honest.seen))
-        with pytest.raises(EngineError, match="aborted"):
+        with pytest.raises(EngineError, match=r"aborted|no progress"):  # a damaged length can leave a party waiting
             run(relay)
         assert relay.flipped
         assert capsys.readouterr().out == ""

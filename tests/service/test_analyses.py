@@ -6,6 +6,7 @@ import pytest
 
 from harness.deployment import enrolment
 from harness.deployment.local import Local
+from harness.engines.mpspdz.installation import Installation
 from harness.formats.keys import Holder, KeyFile, read_keys
 from harness.formats.sealed import header_of, unseal
 from harness.service.config import load_anchored
@@ -54,13 +55,16 @@ def test_a_window_of_many_runs_is_exact_for_each_owner_though_a_key_changes_with
 
 
 @pytest.mark.mpspdz("replicated-ring")
-def test_a_pinned_program_computes_each_group(tmp_path):
+def test_a_pinned_program_computes_each_group_wherever_mp_spdz_is_installed(tmp_path, monkeypatch):
     analysis = ANALYSIS | {"group_by": "device", "min_group_size": 2}
     own = {"own": {"analysis": analysis, "owner": "owner", "program": PROGRAM}}
     dealer = deploy(tmp_path, analysis=None, analyses=own, devices=list("ab"), protocol="replicated-ring")
     with Local(tmp_path) as local:
         spool(tmp_path, "party-0", encrypt(dealer, [("a", 0, 1), ("a", 1, 20), ("b", 0, 300), ("b", 1, 4000)]))
-        local.start_all()
+        for party in local.parties:
+            (home := tmp_path / party / "mp-spdz").symlink_to(Installation.find().root)
+            monkeypatch.setenv("MP_SPDZ_HOME", str(home))
+            local.start(party)
         settle(local, 4)
     got = [pair for result in owners_results(tmp_path, "owner") for pair in result.groups.items()]
     assert got == [("a", {"total": 21}), ("b", {"total": 4300})]

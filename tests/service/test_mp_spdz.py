@@ -30,7 +30,7 @@ def test_four_parties_refuse_an_owners_bad_shares_and_seal_for_its_good_ones(tmp
     ledger = Ledger(deploy(tmp_path, parties=4, protocol="rep4-ring"))
     config, keys = load_anchored(tmp_path / "owner" / "enrol.yaml", enrolment.EnrolConfig), KeyFile()
     keys.generate(ledger.dealer.keys.holders["owner"])
-    with patch("harness.service.signed.split", return_value=[{"owner": bytes(28)}] * 4):
+    with patch("harness.service.signed.split", return_value=[{"owner": bytes([n == 0]) * 28} for n in range(4)]):
         bad = enrolment.enrolling(config, keys, replace=True)
     ledger.dealer.keys.keys.update(keys.keys)
     with Local(tmp_path) as local:

@@ -107,6 +107,7 @@ def run_compiler(
     environment = os.environ | {
         "PYTHONPATH": str(_SOURCES.parents[1]),
         "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONHASHSEED": "0",  # each party of a deployment compiles for itself, and all must get the same
         "PYTHONPYCACHEPREFIX": str(cache_directory("python")),  # keeps .pyc files out of the installation
     }
     compiler = Installation.find().root / COMPILE_SCRIPT
