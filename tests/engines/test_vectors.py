@@ -20,6 +20,15 @@ def runs_on(protocol, name):
 
 
 BOOLEAN = [name for name in SCHEMES if runs_on("embedded", name) and name not in DEPLOYED]
+# MP-SPDZ gets the gates that the embedded engine runs, so these cover each mode's shapes and each cipher's gates.
+ONE_OF_EACH_CIPHER = [
+    *("umbreon-forkskinny-64-192", "jolteon-forkskinny-128-256", "espeon-forkskinny-128-384"),
+    *("ctr-pmac-skinny-128-256", "jolteon-aes-128", "aes-128-gcm", "ascon-aead128"),
+]
+ONE_OF_EACH_MODE = [
+    *{type(SCHEMES[name].mode): name for name in reversed(BOOLEAN) if not SCHEMES[name].insecure}.values(),
+    "zmac-deoxys-bc-256",
+]
 
 
 def with_forgery(records, expected):
@@ -58,13 +67,13 @@ def test_all_vectors_on_the_embedded_engine(tmp_path, name):
 
 
 @pytest.mark.mpspdz("replicated-ring")
-@pytest.mark.parametrize("name", BOOLEAN)
+@pytest.mark.parametrize("name", ONE_OF_EACH_MODE)
 def test_a_sample_under_replicated_ring(tmp_path, name):
     check(tmp_path, "replicated-ring", *sample(name, 6, 100))
 
 
 @pytest.mark.mpspdz("mascot")
-@pytest.mark.parametrize("name", [name for name in BOOLEAN if SCHEMES[name].kind == "aead" and "zae" not in name])
+@pytest.mark.parametrize("name", ONE_OF_EACH_CIPHER)
 def test_a_small_sample_under_mascot(tmp_path, name):
     keys, records, expected = batches.batch(name, lambda v: v.valid and 0 < len(v.message) <= 20 and not v.ad)
     check(tmp_path, "mascot", keys, records[-1:], expected[-1:])
