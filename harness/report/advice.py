@@ -71,7 +71,7 @@ def _findings(found: list[tuple[str, list[Record]]]) -> str:
 def section(results: Results, document: Document) -> None:
     if not (found := rankings(results)):
         return
-    engines = engines_of(results, [row["protocol"] for _, ranked in found for row in ranked])
+    engines = engines_of(results, [row for _, ranked in found for row in ranked])
     document.heading("Which scheme and protocol to choose")
     document.text(
         f"The quickest of the choices that were run, by offline and online time together, on {escaped(engines)}. "

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from harness.bench.published import paper_batch
 from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, side_by_side, value, where
 from harness.report.document import MISSING, Document, escaped, extent, number, times
-from harness.report.overview import engine_note
+from harness.report.overview import engines_of
 
 TOLERANCE = 0.2
 _SMALLEST_BATCH = 4000  # bytes of messages; the paper's SKINNY runs have at least as many
@@ -119,9 +119,10 @@ def section(results: Results, document: Document) -> None:
     header = ["Scheme", "Baseline", "Case", "Paper's text", "Paper's logs"]
     if decryption:
         batches = extent(batch for frame in ours for batch in frame["batch"])
+        engines = engines_of(results, [row for frame in ours for row in frame.to_dict("records")])
         document.heading("Decryption", 3)
         document.text(
-            f"MASCOT, all parties but one malicious, on {escaped(engine_note(results))}. Our batches have {batches} "
+            f"MASCOT, all parties but one malicious, on {escaped(engines)}. Our batches have {batches} "
             f"records and the paper's {extent(mpc['paper']['batch'])}. Data per record hardly depends on the batch. "
             "Online time does: in a small batch it follows the rounds more than the multiplications, so below "
             f"{_SMALLEST_BATCH:,} bytes of messages it decides no claim. "

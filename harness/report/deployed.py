@@ -34,7 +34,7 @@ def section(results: Results, document: Document) -> None:
     if not len(runs):
         return
     document.text(
-        f"Records a second on {escaped(engines_of(results, list(runs['protocol'])))}, from the records to the checked "
+        f"Records a second on {escaped(engines_of(results, records(runs)))}, from the records to the checked "
         "plaintexts, with preprocessing. The last column compares with the protocol's own scheme in the same setting."
     )
     table = []

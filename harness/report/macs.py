@@ -184,7 +184,7 @@ def _in_mpc(results: Results, document: Document) -> None:
         columns = [f"{name}, {number(length)} B" for name in ("ANDs", "Rounds") for length in lengths]
         document.table(["Scheme", "Set-up ANDs", *columns], table)
     if runs:
-        document.text(f"Measured on {escaped(engines_of(results, [row['protocol'] for row in runs]))}.")
+        document.text(f"Measured on {escaped(engines_of(results, runs))}.")
         figures = ("threat_model", "rounds_online", "online_kb", "records_per_second")
         document.table(
             ["Scheme", "Records", "Protocol", "Threat model", "Online rounds", "Online kB per record", "Records/s"],

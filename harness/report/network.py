@@ -51,7 +51,7 @@ def _prediction(results: Results, document: Document) -> None:
         return
     online = [row | {"off": row["seconds_online"] / row["predicted_online"] - 1} for row in rows]
     known = [abs(row["off"]) for row in online if math.isfinite(row["off"])]
-    engines = engines_of(results, [row["protocol"] for row in rows])
+    engines = engines_of(results, rows)
     document.heading("Time against rounds x delay", 3)
     document.text(
         "The prediction is the time without delay, plus rounds x half the round trip, plus bytes over bandwidth. "

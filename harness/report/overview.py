@@ -1,6 +1,6 @@
 """Where the results come from, and every engine measurement as it was taken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from harness.bench.store import NO_FAILURE, RESULTS, run_machines
@@ -34,15 +34,12 @@ def build_name(build: Record) -> str:
     return f"MP-SPDZ {build['version'] or 'of unknown version'}" + " with KOS oblivious transfer" * kos
 
 
-def engine_note(results: Results) -> str:
-    """For the title of every figure and table that has figures from MP-SPDZ. Comparisons name their own."""
-    places = set(results.everything[results.everything["measure"] != "compare"]["config"])
-    return listed(build_name(on["mp_spdz"]) for place, _, on in _uses(results) if on["mp_spdz"] and place in places)
-
-
-def engines_of(results: Results, protocols: list[str]) -> str:
-    embedded = ["the embedded engine"] * ("embedded" in protocols)
-    return listed(embedded + [engine_note(results) or "MP-SPDZ"] * bool(set(protocols) - {"embedded"}))
+def engines_of(results: Results, rows: Sequence[Record]) -> str:
+    """For the title of every figure and table that has an engine's figures. Comparisons name their own."""
+    places = {row["config"] for row in rows if row["protocol"] != "embedded"}
+    builds = [build_name(on["mp_spdz"]) for place, _, on in _uses(results) if on["mp_spdz"] and place in places]
+    embedded = ["the embedded engine"] * any(row["protocol"] == "embedded" for row in rows)
+    return listed(embedded + (builds or ["MP-SPDZ"] * bool(places)))
 
 
 def _by_use(ran: dict[str, list[str]], kind: str) -> list[str]:
@@ -130,7 +127,7 @@ def _throughput_figure(results: Results, document: Document) -> None:
     models = list(dict.fromkeys(row["threat_model"] for row in rows))
     plots.dots(axes, labels, [row["records_per_second"] for row in rows], [row["threat_model"] for row in rows], models)
     axes.set_xlabel("records per second")
-    engines = engines_of(results, [row["protocol"] for row in rows])
+    engines = engines_of(results, rows)
     document.figure("throughput", figure, f"Amortised throughput on {engines}")
 
 
@@ -140,7 +137,7 @@ def measurements(results: Results, document: Document) -> None:
         return
     document.heading("All MPC measurements")
     document.text(
-        f"On {escaped(engines_of(results, [row['protocol'] for row in engine + commands]))}. Figures are for the whole "
+        f"On {escaped(engines_of(results, engine + commands))}. Figures are for the whole "
         "batch. Latency runs from the records to the checked plaintexts, with the parties started and the bytecode "
         "compiled; a command's time runs from its start to its exit."
     )

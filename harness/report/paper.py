@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from harness.report import plots
 from harness.report.data import Frame, Results, like_the_paper, paper_device, records, value, where
 from harness.report.document import Document, escaped, extent, number
-from harness.report.overview import engine_note, fewest_cores
+from harness.report.overview import engines_of, fewest_cores
 
 SKINNY = [
     "jolteon-forkskinny-64-192",
@@ -197,7 +197,7 @@ def section(results: Results, document: Document) -> None:
     if not has_runs:
         _figure_7(results, document)
         return
-    engine = engine_note(results)
+    engine = engines_of(results, records(sources["cells"]) + records(sources["bits"]))
     _method(results, document, sources, engine)
 
     def title(text: str, parties: str) -> str:

@@ -25,7 +25,7 @@ def section(results: Results, document: Document) -> None:
         key=lambda row: (not PROTOCOLS[row["protocol"]].honest_majority, row["threat_model"][::-1], row["total_ms"])
     )
     workload = f"{number(table[0]['message_bytes'])}-byte {table[0]['scheme']} records"
-    engines = engines_of(results, list(rows["protocol"]))
+    engines = engines_of(results, table)
     document.heading("Protocols")
     document.text(
         f"{escaped(workload)}, no added delay, on {escaped(engines)}. Figures are per record. Only rows with the same "

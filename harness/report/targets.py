@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.bench.points import OPENSSL_CMAC
 from harness.report.claims import HTMAC, JOLTEON, PMAC
-from harness.report.data import Frame, Results, paper_device, ratio, side_by_side, value, where
+from harness.report.data import Frame, Results, paper_device, ratio, records, side_by_side, value, where
 from harness.report.device import with_speedups
 from harness.report.document import Document, escaped, number
 from harness.report.macs import LONG
@@ -164,7 +164,7 @@ def section(results: Results, document: Document) -> None:
     measured = [target for target in targets(results) if not math.isnan(target.reached)]
     if not measured:
         return
-    engines = engines_of(results, list(set(results.everything["protocol"]) - {""}))
+    engines = engines_of(results, records(results.of("mpc", scheme=JOLTEON, message_bytes=128)))
     document.heading("Speed targets")
     document.text(
         f"{sum(target.met for target in measured)} of the {len(measured)} targets that these results measure are met. "

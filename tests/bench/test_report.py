@@ -111,6 +111,13 @@ def test_results_from_a_second_machine_are_named(report, tmp_path):
     assert "This machine" not in line(text, "Hardware: none")
 
 
+def test_a_section_names_only_the_builds_that_its_figures_are_from(report, tmp_path):
+    frame = run(scheme="dlms-aes-128", message_bytes=200, ad_bytes=1, devices=1)
+    write_results(tmp_path / "newer", [frame], KOS | {"version": "0.4.3", "warnings": []})
+    text = report(run(), mp_spdz=KOS)
+    assert "on MP-SPDZ 0.4.3, from" in line(text, "Records a second on") and "0.4.3" not in line(text, "Ours ran on")
+
+
 def test_parties_with_a_core_each_get_no_warning(report):
     assert "scheduler" not in report(run(seconds_online=1.0, bytes_online=100))
 
