@@ -12,7 +12,7 @@ from harness.engines.job import Address, is_loopback
 from harness.formats import frames
 from harness.formats.config import Config, load_config
 from harness.formats.grouping import SECONDS
-from harness.formats.jsonl import device_name
+from harness.formats.jsonl import device_name, hex_field
 from harness.support.errors import UserError
 
 Model = TypeVar("Model", bound=Config)
@@ -68,6 +68,12 @@ def _topic_filter(text: str) -> str:
     return text
 
 
+def _hexadecimal(written: object) -> str:
+    if not isinstance(written, str):
+        raise ValueError("YAML has read it as a number, so put it in quotes")
+    return hex_field({"title": written}, "title").hex()
+
+
 class Server(Config):
     """Another broker than the deployment's own."""
 
@@ -90,7 +96,7 @@ class Feed(Config):
 
     topic: Annotated[str, AfterValidator(_topic_filter)]
     format: str
-    title: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{16}$")] | None = None
+    title: Annotated[str, BeforeValidator(_hexadecimal)] | None = None
     fcnt: int | None = None
     server: Server | None = None
 

@@ -111,6 +111,8 @@ def test_an_event_or_a_key_file_that_is_sent_as_a_record_leaves_no_copy_of_its_k
         ({"topic": "a/#/b"}, "a last #"),
         ({"topic": "a\ntopic write #"}, "expected a topic"),
         ({"format": "chirpstak"}, "did you mean chirpstack"),
+        ({"format": "dlms", "title": 0o11223344556677}, "put it in quotes"),
+        ({"format": "dlms", "title": "4D:4D"}, "of 8 bytes, not 2"),
         ({"title": TITLE}, "title does not apply"),
         ({"server": {"address": "mqtt.example.org:1883", "tls": False}}, "loopback only"),
     ],
