@@ -11,6 +11,7 @@ import yaml
 
 import transcipher as tc
 from harness.deployment import provision
+from harness.deployment.broker import change_login
 from harness.deployment.dealer import Dealer
 from harness.deployment.roles import DATABASE
 from harness.deployment.spec import Spec, load_spec
@@ -102,6 +103,15 @@ def test_without_a_dealer_an_update_keeps_every_secret_and_needs_every_role(tmp_
     shutil.rmtree(tmp_path / "owner")
     with pytest.raises(UserError, match="owner is missing"):
         provision.update(spec, tmp_path)
+
+
+def test_a_login_that_was_added_outlives_an_update_until_it_is_removed(tmp_path):
+    spec, broker = deploy(tmp_path, broker=True).spec, tmp_path / "broker"
+    user = json.loads(transcipher("deploy", "login", broker, DEVICES[1]).stdout)["username"]
+    provision.update(spec, tmp_path)
+    assert f"user {user}\ntopic write transcipher/records\nuser " in (broker / "rights").read_text()
+    change_login(broker, DEVICES[1], remove=True)
+    assert user not in (broker / "passwords").read_text() + (broker / "rights").read_text()
 
 
 def test_resharing_gives_the_same_keys_to_other_parties(tmp_path):

@@ -1,11 +1,14 @@
 """What owners get from real circuits, when groups span many runs, keys change, and analyses are several."""
 
+import re
 import time
 
 import pytest
 
 from harness.deployment import enrolment
+from harness.deployment.inbox import Inbox
 from harness.deployment.local import Local
+from harness.deployment.page import Pages
 from harness.engines.mpspdz.installation import Installation
 from harness.formats.keys import Holder, KeyFile, read_keys
 from harness.formats.sealed import header_of, unseal
@@ -52,6 +55,20 @@ def test_a_window_of_many_runs_is_exact_for_each_owner_though_a_key_changes_with
     (first,), (second,) = owners_results(tmp_path, "owner"), owners_results(tmp_path, "owner-grid")
     assert list(first.groups.values()) == [{"count": 14, "increase(watts)": 500 + 300 + 300}]
     assert list(second.groups.values()) == [{"sum(watts)": 600 + 604, "max(watts)": 301}]
+
+
+def test_the_owners_page_adds_a_late_part_in_and_shows_what_was_given_up(tmp_path):
+    analysis = ANALYSIS | {"group_by": {"window": "1h"}, "min_group_size": 2}
+    dealer = deploy(tmp_path, analysis=analysis, devices=["a"], batch={"wait": 0.3, "patience": 1})
+    with Local(tmp_path) as local:
+        local.start_all()
+        for batch, readings in enumerate([[1, 20], [300, 4000], [5]], 1):
+            spool(tmp_path, "party-0", encrypt(dealer, [("a", watts, watts, 3600) for watts in readings]))
+            local.wait("the result", lambda batch=batch: len(spooled_results(tmp_path)) == 3 * batch)
+    inbox = Inbox(tmp_path / "owner" / "keys.jsonl", tmp_path / "results")
+    assert len(list(filter(None, map(inbox.take, sorted(spooled_results(tmp_path)))))) == 3
+    cells = re.findall("<td>(.*?)</td>", Pages().live(inbox.latest()).body.decode())
+    assert cells == ["1 + 2", "1970-01-01T01:00:00Z", "4", "4321", "3", "1970-01-01T01:00:00Z", "1"]
 
 
 @pytest.mark.mpspdz("replicated-ring")
