@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/python -m pytest -q
+PYTEST := MAKEFLAGS= $(BIN)/python -m pytest -q
 SLOW := mpspdz qemu system docker
 C_FILES = $(shell find device_firmware harness tests -name build -prune -o -name '*.[ch]' -print)
 

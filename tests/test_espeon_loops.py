@@ -1,6 +1,7 @@
 """Espeon's loop rule in every implementation. The vectors' own tests run the short loops in the clear and in C."""
 
 import random
+from functools import cache
 
 import pytest
 
@@ -37,11 +38,17 @@ def crafted(name, blocks):
         yield record, None if (narrow if name == NARROW else wide) else message
 
 
+@cache
+def judged_in_python(name, blocks):
+    """Once for both profiles of the C library."""
+    return [(record, message, unseal(record)) for record, message in crafted(name, blocks)]
+
+
 @pytest.mark.parametrize("blocks", [1, 28, 40])
 @pytest.mark.parametrize("name", ESPEONS)
 def test_both_implementations_compare_whole_tweaks(driver, name, blocks):
-    for record, message in crafted(name, blocks):
-        assert unseal(record) == message
+    for record, message, found in judged_in_python(name, blocks):
+        assert found == message
         answers = driver.ask((command, name, key_for(name), *record.data) for command in ("decrypt", "in-place"))
         assert answers == [[OK, message] if message else [ERR_AUTH]] * 2
 

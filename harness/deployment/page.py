@@ -83,7 +83,11 @@ def _tables(results: Sequence[Result], rows: Sequence[Row]) -> str:
     rows = sorted(rows, key=lambda row: max(header.number for header in row.sources))[: -_MOST_ROWS - 1 : -1]
     outputs = list(dict.fromkeys(name for row in rows for name in row.values))
     lines = (
-        [" + ".join(str(header.number) for header in row.sources), row.label, *map(row.values.get, outputs)]
+        [
+            " + ".join(map(str, sorted(header.number for header in row.sources))),
+            row.label,
+            *map(row.values.get, outputs),
+        ]
         for row in rows
     )
     text = _table(["batch", "group", *outputs], lines) if rows else ""

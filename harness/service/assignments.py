@@ -4,16 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from harness.service import first_format
-from harness.service.entries import KEY_TAG_BYTES, Entry, body_of
+from harness.service.entries import KEY_TAG_BYTES
 from harness.service.keyring import Key
 from harness.service.planning import work_terms
 from harness.service.questions import Question
 from harness.service.steps import Check, Enrol, FirstFormat, Refile, Step, Work
 from harness.service.store import Store
-from harness.service.terms import Terms
 from harness.support.errors import UserError
-from mpc_programs.pipeline.records import Record
-from mpc_programs.schemes import SCHEMES
 
 
 @dataclass(frozen=True)
@@ -24,15 +21,9 @@ class Assignment:
     keys: dict[bytes, tuple[str, bytes]] = field(repr=False)  # by tag, the name in the circuit and the share
 
 
-def trial_of(terms: Terms, number: int, keys: Sequence[Key]) -> Assignment:
-    """A run that is in no ledger, and only checks these keys' shares: it judges an empty record under each."""
-    entries = []
-    for key in keys:
-        scheme = SCHEMES[key.holder.scheme]
-        record = Record(key.holder.device, scheme.name, bytes(scheme.nonce_bytes), b"", b"", bytes(scheme.tag_bytes))
-        entries.append(Entry(body_of(record), key.tag, b""))
-    step = Step.of(terms.config.ledger, number, b"trial", Check(b"", entries, 0, 0))
-    return Assignment((step.number, step.digest, step.content), None, None, _for_circuits(keys))
+def trial_of(step: Step, owners: Sequence[Key]) -> Assignment:
+    """For an order that is not yet in the ledger: a run that only checks the shares of the owners that it enrols."""
+    return Assignment((step.number, step.digest, step.content), None, None, _for_circuits(owners))
 
 
 def _for_circuits(keys: Iterable[Key]) -> dict[bytes, tuple[str, bytes]]:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -139,11 +139,11 @@ class Rounds:
         texts = (text[:REASON_CHARACTERS].decode(errors="replace") for text in heard)
         return next((f"party {peer} refuses it: {text}" for peer, text in enumerate(texts) if text), "")
 
-    async def _try_out(self, positions: Positions, keys: Sequence[Key]) -> str:
+    async def _try_out(self, trial: Assignment) -> str:
         """An owner's key is next used in a pinned step, which bad shares would keep from ever ending."""
         watched = self._network.watched
         try:
-            await watched(self._machine.build(trial_of(self._store.terms, positions.number, keys)))
+            await watched(self._machine.build(trial))
             await watched(self._machine.compile())
             await watched(self._machine.run())
         except EngineError as error:
@@ -165,7 +165,8 @@ class Rounds:
                 objection = str(error)
         refusal, owners = await self._refusal(objection), [key for key in keys if key.holder.role == "owner"]
         if owners and store.terms.protocol.malicious and not refusal:
-            refusal = await self._try_out(positions, owners)
+            step = Step.of(store.terms.config.ledger, positions.number, b"", Enrol(body))
+            refusal = await self._try_out(trial_of(step, owners))
         if known or refusal:
             log("order_repeated" if known else "order_refused", "warning", order=order_id(body), reason=refusal)
             with store.db.transaction():

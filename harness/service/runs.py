@@ -8,20 +8,23 @@ from typing import NamedTuple
 from harness.engines.engine import Engine
 from harness.engines.job import Job
 from harness.formats.grouping import Key
+from harness.service import signed
 from harness.service.assignments import Assignment
 from harness.service.entries import KEY_TAG_BYTES, record_of
 from harness.service.questions import LEVELS, Question
-from harness.service.steps import Check, FirstFormat, Fold, GiveUp, Outcome, Release, Step, Work
+from harness.service.steps import Check, Enrol, FirstFormat, Fold, GiveUp, Outcome, Release, Step, Work
 from harness.support.errors import CheckFailed, UserError
 from harness.workflows import carrying
 from harness.workflows.computation import Computation
 from harness.workflows.intake import Intake
 from harness.workflows.programs import OwnRun, Recipient, Task
 from harness.workflows.sealing import Envelope, Order, SealingNonce
-from mpc_programs.circuit import Inputs, Program
+from mpc_programs.circuit import Circuit, Inputs, Program
 from mpc_programs.circuit.ir.packing import Planes
-from mpc_programs.pipeline.decryption import build_decryption
+from mpc_programs.pipeline.decryption import build_decryption, key_phase
+from mpc_programs.pipeline.programs import program_for
 from mpc_programs.pipeline.records import Batch, Record
+from mpc_programs.schemes import SCHEMES
 
 Outputs = Mapping[str, Planes]
 
@@ -65,6 +68,8 @@ class Builder:
             records = [self._named(entry.slot[:KEY_TAG_BYTES], entry.body) for entry in task.entries]
             program, inputs, readout = build_decryption(records, self._target, "nothing")
             return self._run(program, inputs, lambda outputs: Outcome(readout.verdicts(outputs).tolist()))
+        if isinstance(task, Enrol):
+            return self._trial(task)
         assert question and owner and isinstance(task, Work | FirstFormat)
         nonce = SealingNonce(self._step.batch or 0, self._step.digest)
         if isinstance(task, FirstFormat):
@@ -91,6 +96,18 @@ class Builder:
                 Task(question.program, records, question.analysis, recipient, any_size=True, devices=devices)
             )
         return self._at_once(records, order, checked=True)
+
+    def _trial(self, task: Enrol) -> Run:
+        order = signed.Signed.parse(task.order).content
+        owners = [key for key in order.enrol if key.role == "owner"] if isinstance(order, signed.Order) else []
+
+        def define(circuit: Circuit) -> None:
+            with key_phase(circuit) as keys:
+                for owner in owners:
+                    keys.of(SCHEMES[owner.scheme], [owner.key_name], "owner")
+
+        program, inputs, _ = program_for(self._target, define)
+        return self._run(program, inputs, lambda _: Outcome())
 
     def _at_once(self, records: Sequence[Record], order: Order, *, checked: bool) -> Run:
         computation = Computation(records, order, self._target)

@@ -1,5 +1,7 @@
 """The vectors in MPC: all of them on the embedded engine, and samples on MP-SPDZ."""
 
+import math
+
 import pytest
 
 from harness.engines.protocols import PROTOCOLS
@@ -46,24 +48,38 @@ def sample(name, count, longest):
     return keys, *zip(*chosen[:: max(1, len(chosen) // count)][:count], strict=True)
 
 
-def check(directory, protocol, keys, records, expected, parties=None, **target):
+def check_on(cluster, records, expected, **target):
     records, expected = with_forgery(records, expected)
-    key_file = support.key_file({record.device: record.scheme for record in records}, keys)
-    with support.cluster(directory, key_file, protocol, parties) as cluster:
-        messages, stats = support.decrypt(cluster, records, **target)
+    messages, stats = support.decrypt(cluster, records, **target)
     for record, message, wanted in zip(records, messages, expected, strict=True):
         is_mac = SCHEMES[record.scheme].kind == "mac"
         assert message == (b"" if is_mac and wanted is not None else wanted), record.device
     return stats
 
 
+def check(directory, protocol, keys, records, expected, parties=None, **target):
+    key_file = support.key_file({record.device: record.scheme for record in records}, keys)
+    with support.cluster(directory, key_file, protocol, parties) as cluster:
+        return check_on(cluster, records, expected, **target)
+
+
+@pytest.fixture(scope="module")
+def embedded(tmp_path_factory):
+    """Checks all vectors of a scheme. One set of parties has the keys of all, since starting one takes a second."""
+    schemes, keys, cases = {}, {}, {}
+    for name in BOOLEAN:
+        longest = LONGEST_SERIAL_INPUT if SCHEMES[name].kind == "mac" and SCHEMES[name].mode.serial else math.inf
+        own, records, expected = batches.batch(name, lambda vector, longest=longest: len(vector.message) <= longest)
+        cases[name] = [record._replace(device=f"{name} {record.device}") for record in records], expected
+        schemes |= {f"{name} {device}": name for device in own}
+        keys |= {f"{name} {device}": key for device, key in own.items()}
+    with support.cluster(tmp_path_factory.mktemp("shares"), support.key_file(schemes, keys)) as cluster:
+        yield lambda name, **target: check_on(cluster, *cases[name], **target)
+
+
 @pytest.mark.parametrize("name", BOOLEAN)
-def test_all_vectors_on_the_embedded_engine(tmp_path, name):
-    scheme = SCHEMES[name]
-    skips_long = scheme.kind == "mac" and scheme.mode.serial
-    check(
-        tmp_path, "embedded", *batches.batch(name, lambda v: not skips_long or len(v.message) <= LONGEST_SERIAL_INPUT)
-    )
+def test_all_vectors_on_the_embedded_engine(embedded, name):
+    embedded(name)
 
 
 @pytest.mark.mpspdz("replicated-ring")
@@ -97,10 +113,10 @@ def test_more_parties(tmp_path, protocol, parties):
 @pytest.mark.parametrize(
     "name", ["umbreon-forkskinny-64-192", "jolteon-forkskinny-128-256", "pmac2x-skinny-64-192", "aes-128-gcm"]
 )
-def test_all_vectors_with_fewer_rounds(tmp_path, name):
+def test_all_vectors_with_fewer_rounds(embedded, name):
     """The option changes SKINNY's S-boxes and the tag check. These cover both cell sizes, both directions, a secret
     tweak and another cipher."""
-    check(tmp_path, "embedded", *batches.batch(name), optimize="rounds")
+    embedded(name, optimize="rounds")
 
 
 @pytest.mark.parametrize("protocol", [support.on(name) for name in ("replicated-ring", "semi", "malicious-rep-ring")])
