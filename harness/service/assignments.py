@@ -1,6 +1,6 @@
 """What the computing process is given for a step: the step, and this party's shares of the keys that it needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harness.service import first_format
@@ -20,14 +20,10 @@ class Assignment:
     owner: Key | None
     keys: dict[bytes, tuple[str, bytes]] = field(repr=False)  # by tag, the name in the circuit and the share
 
-
-def trial_of(step: Step, owners: Sequence[Key]) -> Assignment:
-    """For an order that is not yet in the ledger: a run that only checks the shares of the owners that it enrols."""
-    return Assignment((step.number, step.digest, step.content), None, None, _for_circuits(owners))
-
-
-def _for_circuits(keys: Iterable[Key]) -> dict[bytes, tuple[str, bytes]]:
-    return {key.tag: (key.name, key.share) for key in keys}
+    @staticmethod
+    def of(step: Step, keys: Iterable[Key], question: Question | None = None, owner: Key | None = None) -> "Assignment":
+        shares = {key.tag: (key.name, key.share) for key in keys}
+        return Assignment((step.number, step.digest, step.content), question, owner, shares)
 
 
 def assignment_for(store: Store, step: Step) -> Assignment | None:
@@ -53,4 +49,4 @@ def assignment_for(store: Store, step: Step) -> Assignment | None:
             "put those back until every party has finished it"
         )
     keys = [terms.keys.by_tag[tag] for tag in tags] + ([owner] if owner else [])
-    return Assignment((step.number, step.digest, step.content), question, owner, _for_circuits(keys))
+    return Assignment.of(step, keys, question, owner)

@@ -11,7 +11,7 @@ from paho.mqtt.client import topic_matches_sub
 
 from harness.service.config import Broker, Feed, Server
 from harness.service.entries import Refusal, mark_of
-from harness.service.feeds import FeedReader
+from harness.service.feeds import FeedReader, refusal_on
 from harness.service.mqtt import Login, Session
 from harness.service.store import Store
 from harness.support.errors import UserError
@@ -39,7 +39,7 @@ class Subscriber:
         for reader in self._readers:
             if topic_matches_sub(reader.feed.topic, topic):
                 return reader.read(topic, message)
-        return [Refusal("malformed", "no entry of `broker.topics` has its topic", f"a message on {topic}".encode())]
+        return [refusal_on(topic, "no entry of `broker.topics` has its topic")]
 
     def _store_held(self) -> None:
         session, unstored, done = self._session, self._unstored, 0

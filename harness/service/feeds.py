@@ -16,13 +16,12 @@ _MOST_BYTES = 32 << 20  # that the readers with unfinished messages have been gi
 _READER_BYTES = 4096
 
 
-def _place(topic: str) -> bytes:
-    return f"a message on {topic}".encode()
+def refusal_on(topic: str, reason: str) -> Refusal:
+    """It keeps only the topic, since an event may hold a key."""
+    return Refusal("malformed", reason, f"a message on {topic}".encode())
 
 
 class FeedReader:
-    """A refusal keeps only the topic, since an event may hold a key."""
-
     def __init__(self, feed: Feed, store: Store) -> None:
         self.feed, self._store, self._options = feed, store, feed.options
         if "reference" in frames.FORMATS[feed.format].options:
@@ -40,7 +39,7 @@ class FeedReader:
     def _lines(self, topic: str, items: Iterable[frames.Item]) -> Iterator[bytes | Refusal]:
         for item in items:
             if isinstance(item, frames.Refusal):
-                yield Refusal("malformed", str(item), _place(topic))
+                yield refusal_on(topic, str(item))
             elif not isinstance(item, frames.Notice):
                 yield body_of(item._replace(time=int(self._store.clock())) if item.time is None else item)
             elif item.text not in self._notices:
@@ -66,7 +65,7 @@ class FeedReader:
         except UserError:
             raise
         except Exception as error:  # or the broker would deliver it again, and end the party at each start
-            return [Refusal("malformed", f"its reader failed with {type(error).__name__}", _place(topic))]
+            return [refusal_on(topic, f"its reader failed with {type(error).__name__}")]
         if reader.unfinished:
             self._unfinished[topic] = reader, (size := size + len(message))
             self._bytes += size

@@ -19,8 +19,11 @@ NONCE_REUSE = "nonce reuse: the device sent another valid record with this nonce
 
 
 class Ledger:
-    def __init__(self, db: Database, terms: Terms, groups: Groups, inbox: Inbox, outbox: Outbox) -> None:
+    def __init__(
+        self, db: Database, terms: Terms, groups: Groups, inbox: Inbox, outbox: Outbox, keywatch: KeyWatch
+    ) -> None:
         self._db, self._terms, self._groups, self._inbox, self._outbox = db, terms, groups, inbox, outbox
+        self._keywatch = keywatch
         self.reload()
 
     def reload(self) -> None:
@@ -136,7 +139,7 @@ class Ledger:
                     arrivals[question].append(Arrival(record, entry.slot[:KEY_TAG_BYTES], entry.body))
         db.each("INSERT INTO used VALUES (?, ?, ?)", spent)
         wrong = [slot for slot, is_valid in zip(slots, valid, strict=True) if not is_valid]
-        KeyWatch(db, self._terms).note([row[0] for row in spent], wrong, task.now)
+        self._keywatch.note([row[0] for row in spent], wrong, task.now)
         for question, new in arrivals.items():
             self._groups.add(question, new, task.now)
         if task.horizon > self.fact("horizon"):

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from harness.service import planning, recovery
-from harness.service.assignments import Assignment, assignment_for, trial_of
+from harness.service.assignments import Assignment, assignment_for
 from harness.service.entries import REASON_CHARACTERS, Refusal, order_mark
 from harness.service.keyring import Key
 from harness.service.log import Condition, log
@@ -166,7 +166,7 @@ class Rounds:
         refusal, owners = await self._refusal(objection), [key for key in keys if key.holder.role == "owner"]
         if owners and store.terms.protocol.malicious and not refusal:
             step = Step.of(store.terms.config.ledger, positions.number, b"", Enrol(body))
-            refusal = await self._try_out(trial_of(step, owners))
+            refusal = await self._try_out(Assignment.of(step, owners))
         if known or refusal:
             log("order_repeated" if known else "order_refused", "warning", order=order_id(body), reason=refusal)
             with store.db.transaction():

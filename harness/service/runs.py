@@ -98,6 +98,7 @@ class Builder:
         return self._at_once(records, order, checked=True)
 
     def _trial(self, task: Enrol) -> Run:
+        """For an order that is not yet in the ledger: it only checks the shares of the owners that it enrols."""
         order = signed.Signed.parse(task.order).content
         owners = [key for key in order.enrol if key.role == "owner"] if isinstance(order, signed.Order) else []
 

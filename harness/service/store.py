@@ -64,7 +64,7 @@ class Store:
         self.db, self.terms, self.clock = db, terms, clock
         self.outbox, self.groups, self.keywatch = Outbox(db), Groups(db), KeyWatch(db, terms)
         self.inbox = Inbox(db, terms, self.outbox, clock)
-        self.ledger = Ledger(db, terms, self.groups, self.inbox, self.outbox)
+        self.ledger = Ledger(db, terms, self.groups, self.inbox, self.outbox, self.keywatch)
 
     def admit_anew(self) -> None:
         """At the start, since the party's files may have changed."""
