@@ -1,4 +1,4 @@
-# Made by `transcipher deploy compose --parties 3`. docs/deployment.md lists the variables that it reads.
+# Made by `transcipher deploy compose --parties 3`. docs/how-to/deployment.md lists the variables that it reads.
 #
 #   docker compose up                             then open http://localhost:8080/
 #   COMPOSE_PROFILES=wan docker compose up        with delay between the parties

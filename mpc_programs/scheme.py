@@ -16,7 +16,7 @@ COUNTER_BYTES = 6  # of the nonces that the host chooses
 
 @dataclass(frozen=True)
 class Scheme:
-    """A mode on a cipher, under a name, with its sizes and limits in bytes. docs/plugins.md shows how to add one."""
+    """A mode on a cipher, under a name, with its sizes and limits in bytes. docs/how-to/plugins.md shows one."""
 
     name: str
     mode: Aead | Mac

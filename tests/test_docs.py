@@ -15,7 +15,12 @@ from harness.support import limits
 from tests.support import transcipher
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def transcript(page):
@@ -44,22 +49,24 @@ def test_commands_run_and_print_what_is_shown(tmp_path, page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path, anchor) for path, anchor in targets if anchor and anchor not in anchors(path)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
 
 
 def test_the_node_example_prints_a_record(tmp_path):
-    (code,) = re.findall(r"```python\n([^`]*open_node[^`]*)```", (ROOT / "docs/device.md").read_text())
+    (code,) = re.findall(r"```python\n([^`]*open_node[^`]*)```", (ROOT / "docs/how-to/device.md").read_text())
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["device"] == "meter-1"
 
 
 def test_the_python_page_has_the_example_and_every_public_name_and_its_code_runs(tmp_path):
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     assert blocks[0] == (ROOT / "examples/python/pipeline.py").read_text()
     assert [name for name in tc.__all__ if f"`{name}" not in page] == []
@@ -77,11 +84,11 @@ def test_source_files_that_are_named_exist(page):
 def test_every_command_is_documented():
     listing = transcipher("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     commands = re.findall(r"^  (\S+)", listing, re.MULTILINE)
-    reference = (ROOT / "docs/commands.md").read_text()
+    reference = (ROOT / "docs/reference/commands.md").read_text()
     assert len(commands) > 10
     assert [command for command in commands if f"`{command}" not in reference] == []
 
 
 def test_every_limit_is_documented():
-    page = (ROOT / "docs/formats.md").read_text()
+    page = (ROOT / "docs/reference/formats.md").read_text()
     assert [name for name, value in vars(limits).items() if name.isupper() and f"| {value:,} " not in page] == []

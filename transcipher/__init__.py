@@ -1,7 +1,7 @@
 """Decrypt and analyse sensor records in MPC, under keys that no single server holds.
 
 Make `Keys`, `encrypt` readings, start `Parties` on shares of the keys, and let them `decrypt` or `analyze`. Nothing
-here prints or exits: what goes wrong raises a subclass of `Error`. docs/python.md is the manual.
+here prints or exits: what goes wrong raises a subclass of `Error`. docs/reference/python.md is the manual.
 """
 
 from importlib import import_module

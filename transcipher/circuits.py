@@ -1,4 +1,4 @@
-"""What a plug-in is written against. docs/plugins.md is the manual.
+"""What a plug-in is written against. docs/how-to/plugins.md is the manual.
 
 A cipher is a `BlockCipher`, `TweakableCipher` or `Forkcipher`: an object whose methods compute on `Bits`, with one lane
 for each call of a batch. Hand it to one of the modes here, or write a mode as a subclass of `Aead` or `Mac`. The same

@@ -1,4 +1,4 @@
-"""Decryption inside your own MP-SPDZ program. Only its compiler can import this; see docs/own-programs.md."""
+"""Decryption inside your own MP-SPDZ program. Only its compiler can import this; see docs/how-to/own-programs.md."""
 
 from mpc_programs.mpspdz.decryption import Decrypted, decrypt
 

@@ -1,7 +1,7 @@
 /*
  * The frames that both applications speak: a kind, a 16-bit sequence number, fields that each
  * follow a 16-bit length, and a CRC-32 of all that, in SLIP (RFC 1055) between two END bytes.
- * Numbers are big-endian. docs/device.md lists the fields of each kind.
+ * Numbers are big-endian. docs/how-to/device.md lists the fields of each kind.
  */
 #ifndef FRAME_H
 #define FRAME_H

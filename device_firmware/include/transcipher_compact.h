@@ -1,6 +1,6 @@
 /* The compact record: a reading with all that the parties need to decrypt it, in few bytes.
  *
- * `transcipher frames --from compact` and the party service read it, and docs/compact.md defines
+ * `transcipher frames --from compact` and the party service read it, and docs/how-to/compact.md defines
  * it. The rules at the top of transcipher.h apply, except that nothing is encrypted in place.
  *
  * `device` is the name that the key file has for this device, as a UTF-8 string:

@@ -14,7 +14,7 @@ _ROOT = "/deployment"
 _PROFILES = "${COMPOSE_PROFILES:-}"
 _MP_SPDZ = "${MP_SPDZ_HOME:-mp-spdz}:/opt/mp-spdz"
 _HEADER = """\
-# Made by `transcipher deploy compose {options}`. docs/deployment.md lists the variables that it reads.
+# Made by `transcipher deploy compose {options}`. docs/how-to/deployment.md lists the variables that it reads.
 #
 #   docker compose up                             then open http://localhost:8080/
 #   COMPOSE_PROFILES=wan docker compose up        with delay between the parties

@@ -17,7 +17,7 @@
     IT                                           0 after a 16-bit instruction, else 1
     instruction skipped by IT                    1
 
-docs/device.md lists what is left out, and how the model compares with a board.
+docs/how-to/device.md lists what is left out, and how the model compares with a board.
 """
 
 from collections import Counter

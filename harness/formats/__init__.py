@@ -1,1 +1,1 @@
-"""The files that users bring and get. docs/formats.md describes them."""
+"""The files that users bring and get. docs/reference/formats.md describes them."""

@@ -1,1 +1,1 @@
-"""One party of a deployment, as a long-running service. docs/ledger.md states the protocol that it follows."""
+"""One party of a deployment, as a long-running service. docs/reference/ledger.md states its protocol."""

@@ -1,4 +1,4 @@
-"""Bounds on what the product accepts, so that no input can exhaust a machine. docs/formats.md lists them."""
+"""Bounds on what the product accepts, so that no input can exhaust a machine. docs/reference/formats.md lists them."""
 
 LINE_CHARACTERS = 16 << 20  # one line of JSON Lines, and one JSON array in place of lines
 DEVICE_NAME_CHARACTERS = 256

@@ -33,7 +33,7 @@ class Stats:
             names = ", ".join(name.replace("_", " ", 1) for name in missing)
             warnings.warn(
                 f"these figures cannot be read from MP-SPDZ's log, and are left empty: {names}; "
-                "docs/formats.md lists the causes",
+                "docs/reference/formats.md lists the causes",
                 Caution,
                 stacklevel=2,
             )

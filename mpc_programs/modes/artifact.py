@@ -1,4 +1,4 @@
-"""The modes as the Eevee authors' published vectors have them. Nearly all are forgeable: see docs/schemes.md.
+"""The modes as the Eevee authors' published vectors have them. Nearly all are forgeable: see docs/reference/schemes.md.
 
 They exist to check those vectors and to read existing records. Each class holds just its differences.
 """

@@ -1,4 +1,4 @@
-"""What a user's own MP-SPDZ program imports: `decrypted()`. docs/own-programs.md describes it."""
+"""What a user's own MP-SPDZ program imports: `decrypted()`. docs/how-to/own-programs.md describes it."""
 
 from collections.abc import Mapping
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""`decrypt`, a function for a user's own MP-SPDZ program. docs/own-programs.md is the manual."""
+"""`decrypt`, a function for a user's own MP-SPDZ program. docs/how-to/own-programs.md is the manual."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple

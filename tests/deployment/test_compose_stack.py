@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial-containers.md, in order, and checks the owner's answers after each."""
+"""Runs the commands of docs/tutorials/containers.md, in order, and checks the owner's answers after each."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from tests.deployment.base_image import base_image
 pytestmark = pytest.mark.docker
 
 TREE = Path(__file__).parents[2]
-TUTORIAL = (TREE / "docs" / "tutorial-containers.md").read_text()
+TUTORIAL = (TREE / "docs/tutorials/containers.md").read_text()
 METERS, PARTIES = 8, ["party-0", "party-1", "party-2"]
 
 

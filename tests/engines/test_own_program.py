@@ -141,7 +141,9 @@ def test_a_loop_decrypts_public_input_that_is_written_after_compiling(tmp_path):
             record = read(6), read(1), [public_input(), public_input()], read(8)
             show(decrypt({DEFAULT_SCHEME!r}, key, [record]))
     """
-    (read,) = re.findall(r"^def read\(.*?return field\n", (ROOT / "docs/own-programs.md").read_text(), re.M | re.S)
+    (read,) = re.findall(
+        r"^def read\(.*?return field\n", (ROOT / "docs/how-to/own-programs.md").read_text(), re.M | re.S
+    )
     compile_source(tmp_path, read + dedent(source), [*RING, "--dead-code-elimination"])
     data = b"".join(field for n in (5, 1, 5) for field in records[n])
     (tmp_path / "Programs/Public-Input/own").write_text("".join(f"{byte}\n" for byte in data))

@@ -21,7 +21,7 @@ JOLTEON = "jolteon-forkskinny-64-192"
 WITH_CELLS = [name for name, scheme in SCHEMES.items() if scheme.mode.cell_degree]
 PAPER = [name for name in WITH_CELLS if name.startswith(("umbreon", "jolteon", "espeon", "ctr", "aes"))]
 
-# Ours where they are not the paper's: docs/representations.md explains each.
+# Ours where they are not the paper's: docs/reference/representations.md explains each.
 ROUNDS = [199, 199, 239, 268, 279, 308, 235, 240, 51]
 
 

@@ -67,7 +67,7 @@ def test_a_scheme_without_a_number_is_spelled_out(driver):
 
 
 def test_c_python_and_the_manual_have_the_same_numbers(driver):
-    page = (FIRMWARE.parent / "docs" / "compact.md").read_text()
+    page = (FIRMWARE.parent / "docs/how-to/compact.md").read_text()
     rows = re.findall(r"^\| (\d+) \| `(.*)` \| (.*) \| (\d+) \|$", page, re.MULTILINE)
     assert [(int(number), name) for number, name, _, _ in rows] == list(enumerate(compact.NUMBERED, 1))
     for _, name, nonces, tag in rows:

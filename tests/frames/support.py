@@ -1,4 +1,4 @@
-"""Makes frames, from the layouts in docs/frames.md, and drives the readers."""
+"""Makes frames, from the layouts in docs/how-to/frames.md, and drives the readers."""
 
 import base64
 import json
@@ -123,7 +123,7 @@ def _leb128(size):
 
 
 def compact_record(record):
-    """From the layout in docs/compact.md. The device may be None."""
+    """From the layout in docs/how-to/compact.md. The device may be None."""
     number = NUMBERED.index(record.scheme) + 1 if record.scheme in NUMBERED else 0
     scheme = b"" if number else _leb128(len(record.scheme)) + record.scheme.encode()
     if record.device is None:

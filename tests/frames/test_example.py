@@ -15,6 +15,6 @@ def test_the_script_makes_the_files_and_the_tutorial_shows_the_true_consumption(
     assert len(made) == 5
     assert made == {name: (EXAMPLE / name).read_text() for name in made}
     shown = re.findall(
-        r"^(\S+)T00:00:00\+01:00 +([\d.]+)$", (ROOT / "docs/tutorial-meters.md").read_text(), re.MULTILINE
+        r"^(\S+)T00:00:00\+01:00 +([\d.]+)$", (ROOT / "docs/tutorials/meters.md").read_text(), re.MULTILINE
     )
     assert set(shown) == {tuple(line.split()[:2]) for line in done.stdout.splitlines()}

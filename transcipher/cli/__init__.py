@@ -11,7 +11,7 @@ from harness.support.stopping import stop_on_signals
 from transcipher.cli.app import app
 from transcipher.cli.console import checked_output, exit_status, plain_warnings, say
 
-# Each command's module, in the order of --help and of docs/commands.md. Typer lists groups of commands last.
+# Each command's module, in the order of --help and of docs/reference/commands.md. Typer lists groups of commands last.
 _COMMANDS = {
     "demo": "demo",
     "schemes": "catalogue",

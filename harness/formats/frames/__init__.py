@@ -1,4 +1,4 @@
-"""The frames of unmodified devices, turned into records without any key. docs/frames.md describes the formats."""
+"""The frames of unmodified devices, turned into records without any key. docs/how-to/frames.md has the formats."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The compact record that the C library writes. docs/compact.md defines it byte by byte."""
+"""The compact record that the C library writes. docs/how-to/compact.md defines it byte by byte."""
 
 import re
 from functools import partial

@@ -2,7 +2,7 @@
 
 The idea is TinyTable's (Damgård et al., CRYPTO 2017; Keller et al., ACNS 2017). As under `cells`, a wire is an element
 of a binary field. A *word* is an element below x^64, whose cell i is its coefficients 4 i to 4 i + 3. A word's *planes*
-are 64 rows of bits, where row 16 j + i is bit j of cell i. docs/representations.md argues why nothing leaks.
+are 64 rows of bits, where row 16 j + i is bit j of cell i. docs/reference/representations.md argues why nothing leaks.
 """
 
 from collections.abc import Sequence
