@@ -248,7 +248,7 @@ def test_version_and_completion(run):
 def test_help_follows_the_manual_and_cuts_no_summary(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     top, deploy = (support.transcipher(*group, "--help").stdout.split("Commands:\n")[1] for group in ([], ["deploy"]))
-    manual = (Path(__file__).parents[2] / "docs/reference/commands.md").read_text().split("\n## Installing")[0]
+    manual = (Path(__file__).parents[2] / "docs/reference/commands.md").read_text().split("\n## Exit status")[0]
     rows = re.findall(r"(?m)^\| `([a-z-]+)", manual)
     assert re.findall(r"(?m)^  (\S+)", top.split("\n\n")[0]) == [name for name, _ in groupby(rows)]
     assert "..." not in top + deploy
