@@ -1,4 +1,9 @@
-"""Feeds a broker and three embedded parties on this machine at a steady rate, and checks what the owner gets."""
+"""Feeds a broker and three embedded parties on this machine at a steady rate, and checks what the owner gets.
+
+The records are encrypted beforehand and share one connection. Each sample in service.csv has the records counted by all
+parties, the backlog, and each party's resident memory with its computing process. The rates in service.json are
+least-squares slopes over the last four fifths of the run.
+"""
 
 import csv
 import json

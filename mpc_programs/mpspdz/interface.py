@@ -6,7 +6,7 @@ Users' programs, such as examples/score.mpc, import what they like.
 
 from enum import StrEnum
 
-RELEASES = ("0.4.2", "0.4.3", "0.4.4")  # docs/reference/engines.md says how each was checked
+RELEASES = ("0.4.2", "0.4.3", "0.4.4")  # docs/how-to/install.md says how each was checked
 
 # ---- An installation -----------------------------------------------------------------------------------------------
 

@@ -3,6 +3,7 @@
 A malicious protocol makes more triples than it needs, shuffles them into buckets, and spends the rest of each bucket on
 checking one. The larger the batch, the smaller the buckets that give 40 bits of security. MP-SPDZ itself enforces the
 least batch for each size of bucket, so a choice made here changes cost and memory, and never takes security below that.
+See Protocols/ShuffleSacrifice.h in 0.4.3. Programs with field arithmetic, and users' own, keep MP-SPDZ's defaults.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,12 @@
-"""The native kernel: built on first use, kept in the cache, and chosen for this processor."""
+"""The native kernel: built on first use, kept in the cache, and chosen for this processor.
+
+It takes 512 lanes at a time through all gates between two rounds, so most wires never leave the processor's cache, and
+fetching the others is what limits it. It computes GHASH on public ciphertext as carry-less products of shares, which
+need no round. A run with the same gates as an earlier one reuses its plan, even with another number of records.
+
+Valgrind checks that no branch and no address depends on a secret. It cannot run `avx512` and `vaes`, which differ from
+`avx2` only in the width of their vectors.
+"""
 
 import ctypes
 import os
