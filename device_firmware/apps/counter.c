@@ -1,7 +1,8 @@
 /*
  * An entry is a word and its complement. Interrupted programming leaves ones where zeros belong,
  * and so does an interrupted erase. Either breaks the complement; neither can make another number.
- * The greatest entry counts, and the sector that holds it is never the one erased.
+ * The greatest entry counts, and the sector that holds it is never the one erased. Each sector is
+ * erased once in 4,096 reservations.
  */
 #include "counter.h"
 

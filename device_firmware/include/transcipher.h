@@ -10,6 +10,9 @@
  *   - Text may be encrypted or decrypted in place, except by the MiMC schemes. An AEAD output that
  *     otherwise overlaps text or tag is refused. Nonce and AD must lie outside the outputs.
  *   - Keys and streams are handles on storage that the caller owns. Neither may be moved or copied.
+ *   - Storage must be aligned to 8 bytes, as TC_STORAGE and malloc make it. Data needs no
+ *     alignment, but is quicker on a word boundary.
+ *   - Tasks and interrupt handlers may share a key. A stream belongs to one task.
  */
 #ifndef TRANSCIPHER_H
 #define TRANSCIPHER_H
@@ -28,7 +31,7 @@ enum {
     TC_ERR_SIZE = -2,       /* a key, nonce, tag or streamed piece has the wrong size */
     TC_ERR_LENGTH = -3,     /* the input is over the scheme's limit, or empty where it may not be */
     TC_ERR_BUFFER = -4,     /* storage or an output is too small, misaligned or overlapping */
-    TC_ERR_STATE = -5,      /* the key is not set up, or the stream is not open */
+    TC_ERR_STATE = -5,      /* the key is not set up, the stream is not open, or it is a copy */
     TC_ERR_KEY = -6,        /* the scheme does not accept this key; draw another */
     TC_ERR_NULL = -7,       /* a required pointer is NULL */
     TC_ERR_UNSUPPORTED = -8 /* the scheme has no such operation */
@@ -110,7 +113,8 @@ tc_status tc_aead_decrypt(const tc_aead_key *key, const uint8_t *nonce, size_t n
 /* Streaming encryption: start, any number of updates, finish. Each call writes `size` bytes.
  * Updates take whole blocks. Finish takes the rest, of any size, which must include the message's
  * last byte. The key must stay as it is until then. Decryption does not stream, since that would
- * release unverified plaintext. */
+ * release unverified plaintext. In the fast profile each call expands its tweak anew, so pass at
+ * least eight blocks where you can. */
 tc_status tc_aead_start(tc_aead_stream *stream, const tc_aead_key *key, void *storage,
                         size_t storage_size, const uint8_t *nonce, size_t nonce_size,
                         const uint8_t *ad, size_t ad_size);

@@ -1,4 +1,6 @@
-/* The x86-64 twins of the functions in aes.h and polyval.h. */
+/* The x86-64 twins of the functions in aes.h and polyval.h. They need no -m flag, and use 128-bit
+ * registers only: there is no VAES path. GCM and GCM-SIV are plain counter mode and a carry-less
+ * product per block, not tuned further. CPUID's answer is the library's only static variable. */
 #ifndef TC_AES_NI_H
 #define TC_AES_NI_H
 

@@ -8,7 +8,15 @@
  * frame. MixColumns has one form per frame, and round keys are stored in the frame that they meet.
  *
  * SubBytes leaves out its constant 0x63. That constant passes through MixColumns unchanged, so the
- * round key that follows supplies it. */
+ * round key that follows supplies it.
+ *
+ * A call on one block costs as much as a call on two. GCM, GCM-SIV, Jolteon, ZMAC, ZAE, PMAC1 and
+ * MT-MAC fill both lanes with consecutive blocks, and Umbreon with its two legs. CMAC, PC-MAC,
+ * Espeon and the inverse cipher use one lane.
+ *
+ * The fast profile unrolls the loops over planes, and on the Cortex-M4 has whole rounds in
+ * assembly. The small one has a single MixColumns for all frames, and only SubBytes in
+ * assembly. */
 #ifndef TC_AES_SLICE_H
 #define TC_AES_SLICE_H
 

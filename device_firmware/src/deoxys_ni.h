@@ -1,5 +1,8 @@
 /* The pipelined loops of ZMAC, ZAE and PMAC1 on Deoxys-BC with AES-NI. They stop after their last
- * batch of eight blocks, and take none without AES-NI. In other builds the macros are NULL. */
+ * batch of eight blocks, and take none without AES-NI. In other builds the macros are NULL.
+ *
+ * ZMAC issues about twice PMAC1's instructions per cipher call, so its lead can disappear when
+ * another thread shares the core. Compare the best of many short, alternating runs. */
 #ifndef TC_DEOXYS_NI_H
 #define TC_DEOXYS_NI_H
 

@@ -1,7 +1,20 @@
 /* SKINNY and ForkSkinny, as the modes see them. The SKINNY ciphers are declared in tbc.h.
  *
  * skinny_small.c implements all of this in the small profile, and skinny_fast64.c and
- * skinny_fast128.c in the fast one.
+ * skinny_fast128.c in the fast one. The fast profile has these kernels, each as portable C and as
+ * the same steps in an _m4.S file:
+ *
+ *   skinny_rounds    Two 64-bit lanes, for short messages and for both legs of a fork; or one
+ *                    128-bit block, for short messages, Espeon, ZMAC and the Sonics. Its assembly
+ *                    also has a whole ForkSkinny-64-192 call, for Umbreon's blocks, every last
+ *                    block and SonicAE.
+ *   skinny_wide64,   Eight blocks, for Jolteon, Eevee's associated data except Espeon's, counter
+ *   skinny_wide128   mode, PMAC and leg 0 of Umbreon-128.
+ *   skinny_schedule  The tweakey schedule. The Sonics put message bytes into the key, so they run
+ *                    every pass of it for every call.
+ *
+ * The two fully unrolled 64-bit kernels take about 8 and 12 KB of flash, far more than the
+ * STM32F407's 1 KB instruction cache.
  */
 #ifndef TC_SKINNY_H
 #define TC_SKINNY_H

@@ -1,5 +1,6 @@
 /* ZMAC (Iwata, Minematsu, Peyrin and Seurin, CRYPTO 2017) on any tweakable cipher, as the MAC and
- * ZAE share it. The domain takes the tweak's last byte, where the paper suggests four bits. */
+ * ZAE share it. The domain takes the tweak's last byte, where the paper suggests four bits.
+ * The two calls that make the masks belong to key set-up. */
 #ifndef TC_ZMAC_H
 #define TC_ZMAC_H
 
