@@ -23,7 +23,7 @@ sweeps:
   - {name: lorawan-one-malicious, <<: *lorawan, protocol: malicious-rep-ring, batch: 2000, full: {batch: 20000}}
 
   - name: dlms-two-parties
-    <<: [*dlms, &mascot {protocol: mascot, devices: 1, repetitions: 1, full: {batch: 100, repetitions: 3, timeout: 3600}}]
+    <<: [*dlms, &mascot {protocol: mascot, devices: 1, full: {batch: 100, timeout: 3600}}]
     batch: 4
 
   - {name: lorawan-two-parties, <<: [*lorawan, *mascot], batch: 16}

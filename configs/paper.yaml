@@ -2,8 +2,9 @@ name: paper
 description: >-
   Table 2 and Figures 4, 5, 7 and 8 of the Eevee paper, under MASCOT, in its representation (cells) and in ours (bits).
 
-# As it stands this takes minutes on two cores: batches are small, each point runs once, the LAN is plain loopback,
-# and the dearest points are left out. `--full` runs every experiment at the paper's batch size, on an emulated LAN.
+# The batches are the largest that fit an hour and a half on two cores, and the LAN is plain loopback. A time on which
+# a claim rests is taken three times, and also for one record, which shows how much of it does not grow with the batch.
+# The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size.
 
 sweeps:
   - name: table-2
@@ -28,54 +29,118 @@ sweeps:
     message_bytes: [8, 16, 100, 128, 500]
     full: {message_bytes: [8, 16, 32, 64, 100, 128, 500, 1500]}
 
-  - &mascot
-    name: lan  # Figures 5 and 8a
-    scheme: &skinny
+  # Figures 5 and 8a. `bits` is about ten times cheaper than `cells`, and so gets larger batches.
+  - &cells
+    name: lan
+    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256, ctr-pmac-skinny-128-256]
+    message_bytes: 8
+    protocol: mascot
+    representation: cells
+    batch: [1, 8, 64]
+    devices: 1
+    timeout: 7200
+    full: &full
+      batch: paper
+      network: lan
+      repetitions: 3
+      timeout: 200000
+      representation: [cells, bits]
+      scheme:
+        - jolteon-forkskinny-64-192
+        - jolteon-forkskinny-128-256
+        - umbreon-forkskinny-64-192
+        - umbreon-forkskinny-128-256
+        - espeon-forkskinny-128-384
+        - ctr-htmac-skinny-128-256
+        - ctr-pmac-skinny-128-256
+  - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 8, 32, 256]}
+  - <<: *bits
+    name: lan-papers-batch
+    scheme: &pair [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
+    batch: paper
+  - &others
+    <<: *cells
+    name: lan-others
+    scheme: [jolteon-forkskinny-128-256, umbreon-forkskinny-64-192, umbreon-forkskinny-128-256, espeon-forkskinny-128-384]
+    batch: 64
+    repetitions: 1
+  - {<<: *others, name: lan-others-bits, representation: bits, batch: 256}
+
+  - &medium
+    <<: *cells
+    name: lan-128
+    scheme:
       - jolteon-forkskinny-64-192
+      - umbreon-forkskinny-64-192
+      - umbreon-forkskinny-128-256
+      - espeon-forkskinny-128-384
+      - ctr-pmac-skinny-128-256
+    message_bytes: 128
+    batch: [1, 8]
+  - {<<: *medium, name: lan-128-bits, representation: bits, batch: [1, 32]}
+  - &medium-others
+    <<: *medium
+    name: lan-128-others
+    scheme: [jolteon-forkskinny-128-256, ctr-htmac-skinny-128-256]
+    batch: 8
+    repetitions: 1
+  - {<<: *medium-others, name: lan-128-others-bits, representation: bits, batch: 32}
+
+  - &long {<<: *cells, name: lan-500, scheme: *pair, message_bytes: 500, batch: [1, 2]}
+  - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 8]}
+  - &long-others
+    <<: *long
+    name: lan-500-others
+    scheme:
       - jolteon-forkskinny-128-256
       - umbreon-forkskinny-64-192
       - umbreon-forkskinny-128-256
       - espeon-forkskinny-128-384
-      - ctr-htmac-skinny-128-256
       - ctr-pmac-skinny-128-256
-    message_bytes: [8, 128]
-    protocol: mascot
-    representation: [cells, bits]
-    batch: 1
-    devices: 1
+    batch: 2
     repetitions: 1
-    full: &full {batch: paper, network: lan, repetitions: 3, timeout: 200000}
+  - {<<: *long-others, name: lan-500-others-bits, representation: bits, batch: 8}
 
-  - <<: *mascot
-    name: standards  # what a user would set against Eevee today
-    scheme: [ascon-aead128, aes-128-gcm]
-    message_bytes: [8, 128, 500]
-    representation: bits
+  # What a user would set against Eevee today.
+  - &standards
+    <<: *bits
+    name: standards
+    scheme: &today [ascon-aead128, aes-128-gcm]
+    batch: 256
+    full: {<<: *full, scheme: *today, representation: bits}
+  - {<<: *standards, name: standards-128, message_bytes: 128, batch: 32}
+  - {<<: *standards, name: standards-500, message_bytes: 500, batch: 8}
 
-  - <<: *mascot
-    name: lan-500
-    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
-    message_bytes: 500
-    full: {<<: *full, scheme: *skinny}
-
-  - <<: *mascot
-    name: aes  # Figure 4
-    scheme: [jolteon-aes-128, espeon-aes-128, aes-128-gcm, aes-128-gcm-siv]
+  # Figure 4
+  - &aes
+    <<: *cells
+    name: aes
+    scheme: &modes [jolteon-aes-128, espeon-aes-128, aes-128-gcm, aes-128-gcm-siv]
     message_bytes: 100
     parties: 3
-    full: {<<: *full, message_bytes: [8, 16, 32, 64, 100, 500]}
+    batch: [1, 12]
+    full: {<<: *full, scheme: *modes, message_bytes: [8, 16, 32, 64, 100, 500]}
+  - {<<: *aes, name: aes-bits, representation: bits, batch: [1, 24]}
 
-  - <<: *mascot
-    name: parties  # Figure 8b
-    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
-    message_bytes: 8
-    parties: [3, 4, 5]
-    full: {<<: *full, scheme: *skinny, message_bytes: [8, 128]}
+  # Figure 8b
+  - &five
+    <<: *cells
+    name: parties
+    scheme: *pair
+    parties: 5
+    batch: [1, 8]
+    full: {<<: *full, message_bytes: [8, 128]}
+  - {<<: *five, name: parties-bits, representation: bits, batch: [1, 32]}
+  - &fewer {<<: *five, name: parties-others, parties: [3, 4], batch: 8, repetitions: 1}
+  - {<<: *fewer, name: parties-others-bits, representation: bits, batch: 32}
 
-  - <<: *mascot
-    name: wan  # Figure 8c
-    scheme: [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256, ctr-pmac-skinny-128-256]
+  # Figure 8c
+  - &wan
+    <<: *cells
+    name: wan
+    scheme: [jolteon-forkskinny-64-192, ctr-pmac-skinny-128-256]
     message_bytes: 128
-    representation: bits
-    network: wan-40
-    full: {<<: *full, scheme: *skinny, message_bytes: [8, 128], representation: [cells, bits], network: wan-40}
+    network: [direct, wan-40]
+    batch: 2
+    full: {<<: *full, message_bytes: [8, 128], network: wan-40}
+  - {<<: *wan, name: wan-bits, representation: bits, batch: 32}

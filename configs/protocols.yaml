@@ -10,8 +10,7 @@ sweeps:
   - name: shamir
     protocol: shamir
     batch: 100
-    repetitions: 1
-    full: {batch: 1000, parties: [3, 5], repetitions: 3}
+    full: {batch: 1000, parties: [3, 5]}
 
   - name: semi-honest
     protocol: [semi, semi2k, semi-bin, yao]
@@ -22,8 +21,7 @@ sweeps:
     protocol: [mascot, spdz2k, tinier]
     batch: 8
     devices: 1
-    repetitions: 1
-    full: {batch: 100, repetitions: 3, timeout: 3600}
+    full: {batch: 100, timeout: 3600}
 
   - name: schemes
     scheme: &schemes [jolteon-forkskinny-64-192, ascon-aead128, aes-128-gcm]
@@ -34,10 +32,9 @@ sweeps:
   - name: schemes-one-malicious
     scheme: *schemes
     message_bytes: [8, 128]
-    protocol: malicious-rep-ring
+    protocol: [malicious-rep-ring, rep4-ring]
     batch: 1000
-    repetitions: 1
-    full: {message_bytes: [8, 128, 500], repetitions: 3}
+    full: {message_bytes: [8, 128, 500]}
 
   - name: schemes-two-parties
     scheme: *schemes

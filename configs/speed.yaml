@@ -1,15 +1,14 @@
 name: speed
-description: One sweep for each speed target, on 128-byte Jolteon-64-192 records unless it says otherwise.
+description: The speed of the commands, and what each optimisation gains, on 128-byte Jolteon-64-192 records.
 
 sweeps:
   - name: mascot  # bits against cells
     protocol: mascot
     representation: [cells, bits]
-    batch: 100
+    batch: 32
     devices: 1
-    repetitions: 1
     timeout: 3600
-    full: {repetitions: 3}
+    full: {batch: 100}
 
   - name: rounds
     scheme: [jolteon-forkskinny-64-192, jolteon-forkskinny-128-256]
@@ -29,7 +28,7 @@ sweeps:
     network: wan-40
     repetitions: 1
 
-  - name: bare-circuit  # also gives the bits sent for each AND
+  - name: bare-circuit
     protocol: [embedded, replicated-ring]
     batch: 10000
     repetitions: 5

@@ -7,19 +7,15 @@ sweeps:
     message_bytes: [8, 128]
     batch: 100
     network: [direct, wan-40, wan-100]
-    repetitions: 1
-    full: {message_bytes: [8, 128, 500], network: [direct, lan, wan-40, wan-100], repetitions: 3}
+    full: {message_bytes: [8, 128, 500], network: [direct, lan, wan-40, wan-100]}
 
   - name: fewer-rounds
     optimize: rounds
     batch: 100
     network: [direct, wan-40, wan-100]
-    repetitions: 1
-    full: {repetitions: 3}
 
   - name: protocols
     protocol: [replicated-ring, yao]
     batch: 10
     network: [direct, lan, wan-40, wan-100]
-    repetitions: 1
-    full: {protocol: [replicated-ring, malicious-rep-ring, semi, yao, mascot], repetitions: 3, timeout: 3600}
+    full: {protocol: [replicated-ring, malicious-rep-ring, semi, yao, mascot], timeout: 3600}
