@@ -6,7 +6,7 @@ sweeps:
     measure: device
     scheme: all
     profile: [fast, small]
-    message_bytes: [8, 128, 500]
+    message_bytes: [8, 100, 128, 500]
     full: {message_bytes: [8, 16, 32, 64, 100, 128, 500, 1500]}
 
   - name: smallest  # what a sensor links
