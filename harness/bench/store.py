@@ -126,6 +126,10 @@ class Store:
         rows = sorted(self._rows, key=lambda row: (row["status"] not in NO_FAILURE, row["status"] != "ok"))
         return {row["point"]: row["status"] for row in rows}
 
+    def rows_of(self, identifier: str) -> list[Row]:
+        rows = (row for row in self._rows if row["point"] == identifier)
+        return [{name: from_cell(cell) for name, cell in row.items()} for row in rows]
+
     def begin(self, config: Row, run: Row) -> None:
         self._manifest["runs"].append(run)
         self._manifest["config"] = config

@@ -10,6 +10,7 @@ from harness.bench.config import BenchConfig
 from harness.bench.counts import record_cost
 from harness.bench.points import Comparison, Point
 from harness.bench.store import NO_FAILURE, open_store
+from harness.bench.targets import verdict
 from harness.device import require_emulator
 from harness.engines.engine import Engine
 from harness.engines.protocols import PROTOCOLS
@@ -79,11 +80,14 @@ def sweep(
         def record(outcome: runner.Outcome) -> None:
             store.add(outcome)
             faults = [f"{row['side']} {row['status']} ({row['error']})" for row in outcome.rows if "error" in row]
-            verdict = "; ".join(faults) or outcome.status + (f" ({outcome.error})" if outcome.error else "")
-            say(f"[{next(numbers)}/{len(points)}, {time.monotonic() - started:.0f} s] {outcome.point}: {verdict}")
+            ending = "; ".join(faults) or outcome.status + (f" ({outcome.error})" if outcome.error else "")
+            say(f"[{next(numbers)}/{len(points)}, {time.monotonic() - started:.0f} s] {outcome.point}: {ending}")
             for warning in outcome.warnings:
                 say(f"warning: {warning}")
 
         runner.run(todo, record)
-        statuses = store.statuses()
+        statuses, targets = store.statuses(), {sweep.name: sweep.targets for sweep in config.sweeps}
+        for point in points:
+            for target in targets[point.sweep]:
+                say(f"{point.sweep} x{point.batch}, {verdict(target, store.rows_of(point.identifier))}")
     return sum(statuses[point.identifier] not in NO_FAILURE for point in points)

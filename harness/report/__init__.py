@@ -1,20 +1,23 @@
-"""Turns the results of benchmarks into one Markdown report with figures. Every verdict comes from the CSVs."""
+"""Turns the results of benchmarks into a Markdown report with figures.
+
+A report says what the results show and how to read its tables. Reasons belong in docs/reference/benchmarks.md.
+"""
 
 from pathlib import Path
 
 from harness.report import (
     advice,
-    claims,
+    circuits,
     comparisons,
     deployed,
     device,
     macs,
+    measurements,
     network,
-    overview,
     paper,
-    plugins,
     protocols,
-    targets,
+    setting,
+    verdicts,
 )
 from harness.report.data import load
 from harness.report.document import Document
@@ -24,20 +27,19 @@ def write_report(directory: Path) -> Path:
     """A section appears if the results hold what it needs."""
     results, document = load(directory), Document(directory)
     for section in (
-        overview.setting,
-        plugins.section,
-        claims.section,
+        setting.opening,
+        advice.section,
+        verdicts.section,
         paper.section,
         protocols.section,
-        protocols.crossover,
+        circuits.section,
         deployed.section,
         network.section,
         device.section,
         macs.section,
-        targets.section,
         comparisons.section,
-        overview.measurements,
-        advice.section,
+        measurements.section,
+        setting.section,
     ):
         section(results, document)
     return document.save()

@@ -1,96 +1,99 @@
-"""The closing table: the quickest scheme and protocol by threat model, message size and network."""
+"""What to choose: the quickest scheme and protocol in each case that was run with more than one."""
 
-import math
+from collections import Counter
 
-from harness.network import PRESETS
 from harness.report.data import Record, Results, records
-from harness.report.document import Document, escaped, listed, number, times
-from harness.report.network import predicted
-from harness.report.overview import engines_of, variant
+from harness.report.document import Document, counted, escaped, listed, message, spread, times, variant
+from harness.report.setting import engines_of
 
-_NETWORKS = ("direct", "wan-40", "wan-100")
-_EEVEE = ("jolteon", "umbreon", "espeon")
-_STANDARDS = ("ascon-aead128", "aes-128-gcm")
-_CHOICE = ("scheme", "protocol", "optimize")
+_CASE = ["kind", "threat_model", "hosts", "set_rtt_ms", "network", "message_bytes", "ad_bytes"]
+_SETTING = ["config", "batch", "devices"]  # times compare only within one
+_CHOICE = ["scheme", "protocol", "representation", "optimize"]
 
-
-def _is_eevee(row: Record) -> bool:
-    return not row["plugin"] and str(row["scheme"]).startswith(_EEVEE)
+Ranking = list[Record]
 
 
-def _timed(rows: list[Record], network: str) -> list[Record]:
-    """Each choice with its seconds on a network: measured if all were, and else all predicted, so that they compare."""
-    direct = {tuple(row[key] for key in _CHOICE): row for row in rows if row["network"] == "direct"}
-    measured = {tuple(row[key] for key in _CHOICE): row for row in rows if row["network"] == network}
-    found: list[Record]
-    if measured.keys() >= direct.keys():
-        found = [row | {"seconds": row["seconds_total"], "basis": "measured"} for row in measured.values()]
-    else:
-        link = PRESETS[network]
-        found = [row | {"seconds": predicted(row, "total", link), "basis": "predicted"} for row in direct.values()]
-    return sorted((row for row in found if math.isfinite(row["seconds"])), key=lambda row: row["seconds"])
+def _schemes(ranking: Ranking) -> set[str]:
+    return {row["scheme"] for row in ranking}
 
 
-def rankings(results: Results) -> list[tuple[str, list[Record]]]:
-    """By network, for each threat model and length, at the batch size that was measured with the most schemes."""
-    rows = results.of("mpc", kind="aead", insecure="False", representation="bits", ad_bytes=0)
+def _rankings(results: Results) -> list[Ranking]:
+    """Each case in the setting that has the most schemes, and then the largest batch."""
+    rows = results.of("mpc", insecure="False").dropna(subset="seconds_total").sort_values("seconds_total")
     found = []
-    for _, case in rows[rows["hosts"].isna()].groupby(["threat_model", "message_bytes"]):
-        batches = [records(group) for _, group in case.groupby("batch")]
-        for network in _NETWORKS:
-            options = [_timed(batch, network) for batch in batches]
-            if ranked := max(options, key=lambda r: (len({row["scheme"] for row in r}), len(r)), default=None):
-                found.append((network, ranked))
-    return [(network, ranked) for network, ranked in found if len(ranked) > 1]
+    for _, case in rows.groupby(_CASE, dropna=False):
+        settings = [records(group.drop_duplicates(_CHOICE)) for _, group in case.groupby(_SETTING, dropna=False)]
+        if contests := [ranking for ranking in settings if len(ranking) > 1]:
+            found.append(max(contests, key=lambda ranking: (len(_schemes(ranking)), ranking[0]["batch"])))
+    return found
 
 
-def _findings(found: list[tuple[str, list[Record]]]) -> str:
-    lines = []
-    for standard in _STANDARDS:
-        contests, wins = 0, []
-        for network, ranked in found:
-            ours, theirs = (
-                next(filter(_is_eevee, ranked), None),
-                next((row for row in ranked if row["scheme"] == standard), None),
-            )
-            if ours and theirs:
-                contests += 1
-                if theirs["seconds"] < ours["seconds"]:
-                    wins.append((theirs["message_bytes"], network, ours["seconds"] / theirs["seconds"]))
-        if wins:
-            lengths, networks, factors = zip(*wins, strict=True)
-            lines.append(
-                f"- {standard} beats the quickest Eevee scheme in {len(wins)} of {contests} cases, by up to "
-                f"{times(max(factors))}. They are at {listed(sorted(lengths))} bytes, on {listed(networks)}."
-            )
-        elif contests:
-            lines.append(f"- {standard} beats the quickest Eevee scheme in none of {contests} cases.")
-    return "\n".join(lines)
+def _telling(rankings: list[Ranking]) -> list[Ranking]:
+    """A case that lacks a frequent winner would recommend a scheme for want of rivals."""
+    wins = Counter(ranking[0]["scheme"] for ranking in rankings if len(_schemes(ranking)) > 1)
+    frequent = {scheme for scheme, count in wins.items() if count > 1}
+    return [ranking for ranking in rankings if frequent <= _schemes(ranking)] or rankings
+
+
+def _findings(rankings: list[Ranking]) -> list[str]:
+    """For each winner: of its scheme where several ran, and else of its protocol."""
+    won: dict[str, dict[str, list[float]]] = {}
+    for first, *others in rankings:
+        name = first["scheme"] if _schemes(others) - {first["scheme"]} else variant(first)
+        won.setdefault(name, {}).setdefault(first["network"], []).append(first["message_bytes"])
+    counts = Counter({name: sum(map(len, cases.values())) for name, cases in won.items()})
+    return [
+        f"**{escaped(name)}** is the quickest in {count} of {counted(len(rankings), 'case')}: "
+        + "; ".join(f"at {listed(sorted(lengths))} B on {escaped(network)}" for network, lengths in won[name].items())
+        + "."
+        for name, count in counts.most_common()
+    ]
+
+
+def _case(row: Record) -> list[object]:
+    return [row["threat_model"], row["network"], message(row), row["batch"]]
+
+
+def _summary(ranking: Ranking) -> list[object]:
+    first = ranking[0]
+    second = next((row for row in ranking if row["scheme"] != first["scheme"]), ranking[1])
+    name = second["scheme"] if second["scheme"] != first["scheme"] else variant(second)
+    lead = f"{times(second['seconds_total'] / first['seconds_total'])} the time"
+    lead += ", within the spread" * (second["seconds_total_min"] <= first["seconds_total_max"])
+    return [*_case(first), first["scheme"], variant(first), first["total_ms"], f"{name}: {lead}"]
 
 
 def section(results: Results, document: Document) -> None:
-    if not (found := rankings(results)):
-        return
-    engines = engines_of(results, [row for _, ranked in found for row in ranked])
-    document.heading("Which scheme and protocol to choose")
-    document.text(
-        f"The quickest of the choices that were run, by offline and online time together, on {escaped(engines)}. "
-        "Predicted rows add rounds x delay and bytes over bandwidth to the run without delay. Speed is not all: the "
-        "schemes differ in their bits of security, in resisting nonce misuse, and in their cost on the device."
+    rankings = _rankings(results)
+    engines = engines_of(results, [row for ranking in rankings for row in ranking])
+    document.heading(
+        "What to choose",
+        introduction="A case is a threat model, a network and a length of message. Within each, the choices that were "
+        f"run are ranked by offline and online time together, on {escaped(engines)}.",
     )
-    if findings := _findings(found):
-        document.text(findings)
-    table = []
-    for network, ranked in found:
-        first = ranked[0]
-        second = next((row for row in ranked if row["scheme"] != first["scheme"]), ranked[1])
-        table.append(
+    header = ["Threat model", "Network", "Message", "Batch"]
+    kinds = {kind: _telling([each for each in rankings if each[0]["kind"] == kind]) for kind in ("aead", "mac")}
+    for kind, cases in kinds.items():
+        if cases:
+            document.text("To decrypt:" if kind == "aead" else "To verify a MAC:")
+            document.bullets(_findings(cases))
+            columns = [*header, "Quickest scheme", "Protocol", "ms per record", "Next best"]
+            document.table(columns, map(_summary, cases), f"The quickest {kind.upper()}s")
+    if left_out := len(rankings) - sum(map(len, kinds.values())):
+        document.text(f"The full ranking also has {counted(left_out, 'case')} in which a frequent winner did not run.")
+    document.table(
+        [*header, "Scheme", "Bits of security", "Protocol", "ms per record"],
+        (
             [
-                *(first["threat_model"], first["message_bytes"], network, first["scheme"]),
-                *(first["security_bits"], variant(first), 1e3 * first["seconds"] / first["batch"]),
-                f"{second['scheme']} on {variant(second)}, {times(second['seconds'] / first['seconds'])} the time",
-                f"{first['basis']}, {len(ranked)} choices, batch {number(first['batch'])}",
+                *_case(row),
+                row["scheme"],
+                row["security_bits"],
+                variant(row),
+                spread(row, "seconds_total", 1e3 / row["batch"]),
             ]
-        )
-    header = ["Threat model", "Bytes", "Network", "Scheme", "Bits of security", "Protocol", "ms per record"]
-    document.table([*header, "Next best", "Basis"], table)
+            for ranking in rankings
+            for row in ranking
+            if left_out or max(map(len, rankings)) > 2  # else the table above has said it all
+        ),
+        "Every choice, ranked",
+    )

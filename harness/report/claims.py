@@ -1,18 +1,24 @@
 """The Eevee paper's claims, each a ratio of two schemes' costs, against its own logs and against our measurements."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from harness.bench.published import paper_batch
-from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, side_by_side, value, where
-from harness.report.document import MISSING, Document, escaped, extent, number, times
-from harness.report.overview import engines_of
+from harness.report.data import Frame, Results, like_the_paper, paper_device, ratio, value, where
+from harness.report.document import MISSING, times
 
 TOLERANCE = 0.2
-_SMALLEST_BATCH = 4000  # bytes of messages; the paper's SKINNY runs have at least as many
+SETTLED = 0.05  # a gain that a larger batch moves by less is not waiting for one
+OUTCOMES = REPRODUCES, SMALLER, NO_GAIN, UNDECIDED, UNMEASURED = (
+    "reproduces",
+    "a smaller gain",
+    "no gain",
+    "undecided",
+    "not measured",
+)
 
 JOLTEON, HTMAC, PMAC = "jolteon-forkskinny-64-192", "ctr-htmac-skinny-128-256", "ctr-pmac-skinny-128-256"
-_COSTS = {"online_ms": "online time", "online_kb": "online data", "offline_ms": "offline time"}
+COSTS = {"online_ms": "online time", "online_kb": "online data", "offline_ms": "offline time"}
 
 
 class Claim(NamedTuple):
@@ -46,93 +52,99 @@ _ENCRYPTION = [
 ]
 
 
-def verdict(claimed: float, measured: float) -> str:
-    if math.isnan(measured):
-        return MISSING
-    if measured <= 1:
-        return f"{times(measured)}, does not reproduce"
-    return f"{times(measured)}, {'reproduces' if measured >= (1 - TOLERANCE) * claimed else 'a smaller gain'}"
+class Finding(NamedTuple):
+    outcome: str
+    gain: float = math.nan
+    batch: float = math.nan  # ours, or the smaller of two
+    projected: float = math.nan  # the gain at the paper's batch
+
+    def __str__(self) -> str:
+        return MISSING if self.outcome == UNMEASURED else f"{times(self.gain)}, {self.outcome}"
 
 
-def _gain(frame: Frame, claim: Claim, column: str) -> float:
-    """The paper's batches differ between schemes, so ours may too where they are the paper's."""
-    rows = where(frame, message_bytes=claim.message_bytes)
-    if column in _COSTS:
-        rows = where(rows, parties=claim.parties, set_rtt_ms=claim.rtt_ms)
-        pair = claim.scheme, claim.baseline
-        wanted = [paper_batch(name, claim.message_bytes, claim.parties, claim.rtt_ms) for name in pair]
-        ours, theirs = (value(rows, column, scheme=name, batch=n) for name, n in zip(pair, wanted, strict=True))
-        if math.isnan(gain := ratio(theirs, ours)):
-            return side_by_side(rows, column, "scheme", claim.baseline, claim.scheme)
-        return gain
-    return ratio(value(rows, column, scheme=claim.baseline), value(rows, column, scheme=claim.scheme))
+def _outcome(claimed: float, gain: float) -> str:
+    if math.isnan(gain):
+        return UNMEASURED
+    return NO_GAIN if gain <= 1 else REPRODUCES if gain >= (1 - TOLERANCE) * claimed else SMALLER
 
 
-def _judged(frame: Frame, claim: Claim, column: str, claimed: float) -> str:
-    gain = _gain(frame, claim, column)
-    if column == "online_ms" and not math.isnan(gain):
-        rows = where(frame, message_bytes=claim.message_bytes, parties=claim.parties, set_rtt_ms=claim.rtt_ms)
-        batch = min(where(rows, scheme=name)["batch"].max() for name in (claim.scheme, claim.baseline))
-        if batch * claim.message_bytes < _SMALLEST_BATCH:
-            return f"{times(gain)}, undecided at batch {number(batch)}"
-    return verdict(claimed, gain)
+def runs_of(frame: Frame, claim: Claim, rtt_ms: int) -> list[Frame]:
+    """Those of the scheme, and those of the baseline."""
+    rows = where(frame, message_bytes=claim.message_bytes, parties=claim.parties, set_rtt_ms=rtt_ms)
+    return [where(rows, scheme=name) for name in (claim.scheme, claim.baseline)]
 
 
-def _row(claim: Claim, column: str, paper: Frame, ours: list[Frame]) -> list[object] | None:
-    logged = _gain(paper, claim, column)
-    stated = math.nan if column == "offline_ms" or (claim.time_only and column != "online_ms") else claim.stated
-    verdicts = [_judged(frame, claim, column, logged if math.isnan(stated) else stated) for frame in ours]
-    if set(verdicts) == {MISSING}:
-        return None
-    case = f"{claim.message_bytes} B" + f", {claim.parties} parties" * (claim.parties > 2)
-    case += f", {claim.rtt_ms} ms" * bool(claim.rtt_ms) + (f", {_COSTS[column]}" if column in _COSTS else "")
-    return [claim.scheme, claim.baseline, case, times(stated), times(logged), *verdicts]
+def gain_in(runs: Sequence[Frame], column: str, batches: Sequence[float]) -> float:
+    ours, theirs = (value(rows, column, batch=batch) for rows, batch in zip(runs, batches, strict=True))
+    return ratio(theirs, ours)
 
 
-def _tally(rows: list[list[object]], names: tuple[str, str]) -> str:
-    """Of the last two columns."""
-    sentences = []
-    for name, column in zip(names, (-2, -1), strict=True):
-        counts = [sum(str(row[column]).endswith(end) for row in rows) for end in ("reproduces", "gain", "reproduce")]
-        if sum(counts):
-            sentences.append(
-                f"With `{name}`, {counts[0]} of {sum(counts)} reproduce; a smaller gain: {counts[1]}; "
-                f"no gain: {counts[2]}."
-            )
-    return " ".join(sentences)
+def common_batches(runs: Sequence[Frame]) -> list[float]:
+    return sorted(set(runs[0]["batch"]) & set(runs[1]["batch"]))
 
 
-def section(results: Results, document: Document) -> None:
-    mpc, profiles = like_the_paper(results), [results.device("small"), results.device("fast")]
-    ours = [mpc["cells"], mpc["bits"]]
-    found = [_row(claim, column, mpc["paper"], ours) for claim in _DECRYPTION for column in _COSTS]
-    decryption = [row for row in found if row]
-    found = [_row(claim, "cycles_with_setup", paper_device(), profiles) for claim in _ENCRYPTION]
-    encryption = [row for row in found if row]
-    if not (decryption or encryption):
-        return
-    document.heading("Which of the Eevee paper's claims reproduce")
-    document.text(
-        "Each figure says how many times cheaper the scheme is than the baseline. A claim reproduces if we find at "
-        f"least {1 - TOLERANCE:.0%} of the gain in the paper's text, or in its logs where the text gives no number."
+def _further_ms(runs: Frame) -> float:
+    """The online time that one more record adds, between the smallest batch and the largest."""
+    few, many = runs["batch"].min(), runs["batch"].max()
+    added = many * value(runs, "online_ms", batch=many) - few * value(runs, "online_ms", batch=few)
+    return ratio(max(added, 0), many - few)
+
+
+def _projected(frame: Frame, claim: Claim, batch: float, wanted: Sequence[float]) -> float:
+    """The gain in online time at larger batches. A further record adds no round, so delay does not change its cost."""
+    ours, theirs = (
+        (batch * value(runs, "online_ms", batch=batch) + (size - batch) * _further_ms(direct)) / size
+        for runs, direct, size in zip(
+            runs_of(frame, claim, claim.rtt_ms), runs_of(frame, claim, 0), wanted, strict=True
+        )
     )
-    header = ["Scheme", "Baseline", "Case", "Paper's text", "Paper's logs"]
-    if decryption:
-        batches = extent(batch for frame in ours for batch in frame["batch"])
-        engines = engines_of(results, [row for frame in ours for row in frame.to_dict("records")])
-        document.heading("Decryption", 3)
-        document.text(
-            f"MASCOT, all parties but one malicious, on {escaped(engines)}. Our batches have {batches} "
-            f"records and the paper's {extent(mpc['paper']['batch'])}. Data per record hardly depends on the batch. "
-            "Online time does: in a small batch it follows the rounds more than the multiplications, so below "
-            f"{_SMALLEST_BATCH:,} bytes of messages it decides no claim. "
-            f"{_tally(decryption, ('cells', 'bits'))}"
-        )
-        document.table([*header, "Ours, cells", "Ours, bits"], decryption)
-    if encryption:
-        document.heading("Encryption", 3)
-        document.text(
-            "Cortex-M4 cycles with key set-up; ours are modelled. The paper's CTR-HtMAC firmware omits the final "
-            f"cipher call. {_tally(encryption, ('small', 'fast'))}"
-        )
-        document.table([*header, "Ours, small", "Ours, fast"], encryption)
+    return ratio(theirs, ours)
+
+
+def _finding(frame: Frame, claim: Claim, column: str, claimed: float, wanted: Sequence[float]) -> Finding:
+    """At the paper's batches, which may differ between the two schemes, or else at the largest that both have."""
+    runs = runs_of(frame, claim, claim.rtt_ms)
+    if not math.isnan(gain := gain_in(runs, column, wanted)):
+        return Finding(_outcome(claimed, gain), gain, min(wanted))
+    batch = max(common_batches(runs), default=math.nan)
+    outcome = _outcome(claimed, gain := gain_in(runs, column, (batch, batch)))
+    if column != "online_ms" or outcome == UNMEASURED or batch >= max(wanted):
+        return Finding(outcome, gain, batch)
+    projected = _projected(frame, claim, batch, wanted)
+    decided = _outcome(claimed, projected) == outcome or abs(projected / gain - 1) < SETTLED
+    return Finding(outcome if decided else UNDECIDED, gain, batch, projected)
+
+
+class Judged(NamedTuple):
+    claim: Claim
+    stated: float
+    logged: float
+    findings: dict[str, Finding]  # by our representation or profile
+    batch: float = math.nan  # the paper's
+
+
+def _decryption(sources: Mapping[str, Frame], claim: Claim, column: str) -> Judged:
+    published = runs_of(sources["paper"], claim, claim.rtt_ms)
+    wanted = [value(runs, "batch") for runs in published]
+    logged = gain_in(published, column, wanted)
+    stated = math.nan if column == "offline_ms" or (claim.time_only and column != "online_ms") else claim.stated
+    claimed = logged if math.isnan(stated) else stated
+    findings = {name: _finding(sources[name], claim, column, claimed, wanted) for name in ("cells", "bits")}
+    return Judged(claim, stated, logged, findings, min(wanted))
+
+
+def _encryption(results: Results, claim: Claim) -> Judged:
+    def gain(frame: Frame) -> float:
+        rows = where(frame, message_bytes=claim.message_bytes)
+        return ratio(*(value(rows, "cycles_with_setup", scheme=name) for name in (claim.baseline, claim.scheme)))
+
+    logged, gains = gain(paper_device()), {name: gain(results.device(name)) for name in ("small", "fast")}
+    claimed = logged if math.isnan(claim.stated) else claim.stated
+    return Judged(claim, claim.stated, logged, {name: Finding(_outcome(claimed, x), x) for name, x in gains.items()})
+
+
+def judged(results: Results) -> dict[str, list[Judged]]:
+    """Every claim, by the cost that it is about."""
+    sources = like_the_paper(results)
+    found = {name: [_decryption(sources, claim, column) for claim in _DECRYPTION] for column, name in COSTS.items()}
+    return found | {"encryption": [_encryption(results, claim) for claim in _ENCRYPTION]}

@@ -1,27 +1,16 @@
-"""Comparisons side by side: each ratio beside the target that its configuration set, and the figures behind it."""
+"""Comparisons side by side: the ratios that their configuration asks for, and the figures behind them."""
 
 import math
 from collections.abc import Iterator
 
-from harness.bench.config import Figure, Sweep, TargetConfig
-from harness.bench.store import MANIFEST, NO_FAILURE
+from harness.bench.config import Sweep, TargetConfig
+from harness.bench.store import MANIFEST
+from harness.bench.targets import reached
 from harness.formats.config import validate
-from harness.report.data import Frame, Record, Results, ratio, records, value, where
-from harness.report.document import MISSING, Document, escaped, listed, number, spread
-from harness.report.overview import build_name, hardware, remarks, variant, workload
-from harness.report.targets import Target
+from harness.report.data import Frame, Record, Results, records, where
+from harness.report.document import Document, escaped, listed, number, spread, variant, workload
+from harness.report.setting import engines_of
 
-# Each figure's name, and what to divide it by when it stands alone.
-_FIGURES: dict[Figure, tuple[str, float, str]] = {
-    "records_per_second": ("records/s", 1, ""),
-    "blocks_per_second": ("AES blocks/s", 1, ""),
-    "seconds_latency": ("time", 1, " s"),
-    "seconds_online": ("online time", 1, " s"),
-    "seconds_total": ("total time", 1, " s"),
-    "bytes_online": ("online bytes", 1e3, " kB"),
-    "bytes_total": ("total bytes", 1e6, " MB"),
-    "peak_memory": ("memory", 1e6, " MB"),
-}
 _COMMANDS = (
     "A command is timed from its start to its exit, from file to file, and every run's output is checked. Its memory "
     "is that of its largest process."
@@ -42,27 +31,13 @@ def _targets(results: Results, place: str, sweep: str) -> list[TargetConfig]:
     return [target for one in found for target in one.targets]
 
 
-def _judged(target: TargetConfig, rows: Frame) -> list[str]:
-    """What it is, its bound, the figure reached, and the verdict."""
-    name, scale, unit = _FIGURES[target.figure]
-    what, reached = f"{name}: {target.of}", value(rows, target.figure, side=target.of)
-    sides = where(rows, side=[target.of, *target.over, ""])  # a point that failed as a whole names no side
-    if target.over:
-        others = where(rows, side=target.over)[target.figure]
-        best = others.max(skipna=False) if target.figure.endswith("_per_second") else others.min(skipna=False)
-        what += f" over {'the best of ' * (len(target.over) > 1)}{listed(target.over)}"
-        what += ", under another threat model" * (sides["threat_model"].nunique() > 1)
-        reached, scale, unit = ratio(reached, float(best)), 1, "x"
-    wanted = target.at_most if target.at_least is None else target.at_least
-    bound, verdict = MISSING, "no target"
-    if wanted is not None:
-        goal = Target(what, "at most" if target.at_least is None else "at least", wanted, reached)
-        bound, verdict = f"{goal.bound} {wanted / scale:,g}{unit}", "met" if goal.met else "MISSED"
-    if not sides["status"].isin(NO_FAILURE).all():
-        verdict = "FAILED"
-    elif math.isnan(reached):
-        verdict = "skipped" if "skipped" in set(sides["status"]) else "not measured"
-    return [what, bound, number(reached / scale, unit), verdict]
+def _ratios(results: Results, rows: Frame) -> Iterator[list[object]]:
+    for _, point in rows.groupby(["config", "point"], sort=False):
+        sides = records(point)
+        for target in _targets(results, sides[0]["config"], sides[0]["sweep"]):
+            if target.over:  # a figure that stands alone is in the other table
+                what, amount, _, unit, gap = reached(target, sides)
+                yield [sides[0]["sweep"], sides[0]["batch"], what, gap or number(amount, unit)]
 
 
 def _figures(row: Record) -> list[object]:
@@ -80,14 +55,11 @@ def _figures(row: Record) -> list[object]:
 
 
 def _setting(results: Results, rows: Frame) -> Iterator[str]:
-    yield "The sides of a comparison ran in turns on one machine. Times are medians, and memory is the most of any run."
-    manifests = [results.manifests[place] for place in dict.fromkeys(rows["config"])]
-    machines = [run["machine"] for manifest in manifests for run in manifest["runs"]]
-    yield escaped(f"Hardware: {listed(map(hardware, machines))}.")
-    builds = listed(build_name(machine["mp_spdz"]) for machine in machines if machine["mp_spdz"])
-    if builds and set(rows["protocol"]) - {"", "embedded"}:
-        yield escaped(f"Engine: {builds}.")
-    yield from (escaped(remark) for manifest in manifests for remark in remarks(manifest))
+    engines = engines_of(results, [row for row in records(rows) if row["protocol"]])
+    yield (
+        f"The sides of a comparison ran in turns on one machine{f', on {escaped(engines)}' * bool(engines)}. Times are "
+        "medians, and memory is the most of any run."
+    )
     ran = where(rows, status="ok")
     if set(ran["task"]) - {"engine"}:
         yield _COMMANDS
@@ -101,16 +73,8 @@ def section(results: Results, document: Document) -> None:
     if not len(rows):
         return
     document.heading("Side by side")
-    document.text("\n".join(f"- {note}" for note in dict.fromkeys(_setting(results, rows))))
-    document.table(
-        ["Comparison", "Records", "What", "Target", "Reached", "Verdict"],
-        (
-            [first["sweep"], first["batch"], *_judged(target, where(rows, config=place, point=first["point"]))]
-            for first in records(rows.drop_duplicates(["config", "point"]))
-            for place in [first["config"]]
-            for target in _targets(results, place, first["sweep"])
-        ),
-    )
+    document.bullets(_setting(results, rows))
+    document.table(["Comparison", "Records", "What", "Ratio"], _ratios(results, rows), "Ratios side by side")
     header = ["Comparison", "Side", "Work", "Protocol", "Threat model", "Runs", "Seconds", "Records/s", "AES blocks/s"]
     header += ["Online s", "Online kB", "Total MB", "Memory MB"]
-    document.table(header, map(_figures, records(where(rows, status="ok"))))
+    document.table(header, map(_figures, records(where(rows, status="ok"))), "Figures side by side")

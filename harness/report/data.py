@@ -61,14 +61,6 @@ def largest(frame: Frame, *keys: str) -> Frame:
     return frame.sort_values("batch", kind="stable").drop_duplicates(list(keys), keep="last").sort_index()
 
 
-def side_by_side(frame: Frame, column: str, key: str, above: object, below: object) -> float:
-    """The ratio between two values of a key, at the largest batch that both have."""
-    first, second = where(frame, **{key: above}), where(frame, **{key: below})
-    if not (common := set(first["batch"]) & set(second["batch"])):
-        return math.nan
-    return ratio(value(first, column, batch=max(common)), value(second, column, batch=max(common)))
-
-
 @dataclass(frozen=True)
 class Results:
     everything: Frame

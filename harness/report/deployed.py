@@ -1,8 +1,8 @@
 """What the frames of unmodified devices cost, beside the schemes that were measured on the same lengths."""
 
 from harness.report.data import Frame, Results, built_in, ratio, records, value, where
-from harness.report.document import Document, escaped, times
-from harness.report.overview import engines_of, variant
+from harness.report.document import Document, escaped, times, variant
+from harness.report.setting import engines_of
 
 _LENGTHS = ["config", "message_bytes", "ad_bytes"]
 _SETTING = [*_LENGTHS, "protocol", "parties", "optimize", "network", "batch", "devices"]
@@ -22,9 +22,9 @@ def section(results: Results, document: Document) -> None:
         return
     document.heading("Frames of unmodified devices")
     document.text(
-        "Each protocol stands beside other schemes on a message and a header of the same lengths. Their tags and keys "
-        "differ in strength. ANDs and rounds are counted on the circuit of one record, and are the same under every "
-        "threat model. Set-up is the part of the ANDs that is paid once for each device in a batch."
+        "Each protocol stands beside other schemes on a message and a header of the same lengths. ANDs and rounds are "
+        "counted on the circuit of one record. Set-up is the part of the ANDs that is paid once for each device in a "
+        "batch."
     )
     columns = ("scheme", "message_bytes", "ad_bytes", "security_bits", "and_gates", "setup_gates", "depth")
     document.table(
@@ -44,4 +44,4 @@ def section(results: Results, document: Document) -> None:
         rate = row["records_per_second"]
         table.append([row["scheme"], row["message_bytes"], *setting, rate, times(ratio(rate, theirs))])
     header = ["Scheme", "Bytes", "Protocol", "Threat model", "Network", "Batch", "Devices", "Records/s", "Relative"]
-    document.table(header, table)
+    document.table(header, table, "Frames of unmodified devices, measured")

@@ -10,6 +10,10 @@ TABLE = "device.csv"
 
 _CASE = ["scheme", "profile", "encrypt_only", "ad_bytes", "message_bytes"]
 _USUAL_LENGTHS = (8, 128, 500)
+_CAPTION = (
+    "Modelled Cortex-M4 cycles to encrypt or tag one message, under a key that is already set up. Speed-ups are over "
+    "the cycles of the Eevee paper's board, which include key set-up. Sizes are in bytes."
+)
 _COLUMNS = {
     **{name: name for name in (*_CASE, "compiler")},
     "cycles": "modelled_cycles",
@@ -60,14 +64,9 @@ def section(results: Results, document: Document) -> None:
     lengths: list[float] = [length for length in _USUAL_LENGTHS if length in present] or present[:3]
     document.heading("The device")
     document.text(
-        "Modelled Cortex-M4 cycles to encrypt or tag one message under a key that is already set up, built with "
-        f"{escaped(listed(rows['compiler']))}. No physical board was used. The speed-up is over the Eevee paper's "
-        "board cycles, which include key set-up; its AES code uses tables and ours is constant-time. Sizes are in "
-        f"bytes, and RAM is the key and static data. [{TABLE}]({TABLE}) has every length."
+        f"The firmware was built with {escaped(listed(rows['compiler']))}. [{TABLE}]({TABLE}) has every length."
     )
     for profile in sorted(set(where(rows, message_bytes=lengths)["profile"])):
-        chosen = where(rows, profile=profile, message_bytes=lengths).sort_values(
-            ["paper_cycles"], key=lambda c: c.isna(), kind="stable"
-        )
-        document.heading(f"Profile {profile}", 3)
-        _table(chosen, lengths, document)
+        chosen = where(rows, profile=profile, message_bytes=lengths)
+        document.heading(f"Profile {profile}", 3, _CAPTION)
+        _table(chosen.sort_values(["paper_cycles"], key=lambda c: c.isna(), kind="stable"), lengths, document)

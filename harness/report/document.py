@@ -11,7 +11,9 @@ from harness.bench.store import write_whole
 from harness.report import plots
 from harness.report.data import Record
 
-REPORT, FIGURES, MISSING = "report.md", "figures", "\N{EN DASH}"
+REPORT, FIGURES, TABLES, MISSING = "report.md", "figures", "tables", "\N{EN DASH}"
+
+_MOST_ROWS = 20  # of a table on the report's own page
 
 _NUMERIC = re.compile(rf"[-+]?\d[\d,.]*[x%]?( \(.*\))?|{MISSING}|")
 
@@ -40,6 +42,25 @@ def spread(row: Record, column: str, scale: float = 1) -> str:
     return median if least == most else f"{median} ({least} to {most})"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def variant(row: Record) -> str:
+    """The protocol, with whatever is not at its default."""
+    words = [row["protocol"], *[row["representation"]] * (row["representation"] not in ("", "bits"))]
+    words += ["--optimize rounds"] * (row["optimize"] == "rounds") + ["over SSH"] * (row["hosts"] > 0)
+    return " ".join(words)
+
+
+def message(row: Record) -> str:
+    return f"{number(row['message_bytes'])} B" + f" + {number(row['ad_bytes'])} B of AD" * bool(row["ad_bytes"])
+
+
+def workload(row: Record) -> str:
+    return f"{number(row['batch'])} x {message(row)}"
+
+
 def listed(items: Iterable[object]) -> str:
     words = [number(item) if isinstance(item, float) else str(item) for item in dict.fromkeys(items)]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
@@ -51,31 +72,54 @@ def extent(amounts: Iterable[float]) -> str:
 
 
 class Document:
+    """The report's page. A heading is written only once something stands under it."""
+
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        self.blocks: list[str] = []
+        self._blocks: list[str] = []
+        self._pending: dict[int, list[str]] = {}  # headings with their introductions, by level
+        self._title = self._introduction = ""
 
-    def heading(self, title: str, level: int = 2) -> None:
-        self.blocks.append(f"{'#' * level} {escaped(title)}")
+    def _add(self, block: str) -> None:
+        self._blocks += [*(text for waiting in self._pending.values() for text in waiting if text), block]
+        self._pending = {}
+
+    def heading(self, title: str, level: int = 2, introduction: str = "") -> None:
+        self._title, self._introduction = title, introduction
+        self._pending = {higher: waiting for higher, waiting in self._pending.items() if higher < level}
+        self._pending[level] = [f"{'#' * level} {escaped(title)}", introduction]
 
     def text(self, markdown: str) -> None:
-        self.blocks.append(markdown)
+        self._add(markdown)
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], folded: str = "") -> None:
-        """Cells are plain text or numbers. A long table can be folded away behind a summary."""
+    def bullets(self, items: Iterable[str]) -> None:
+        self._add("\n".join(f"- {item}" for item in dict.fromkeys(items)))
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+        """Cells are plain text or numbers. A long table gets a page of its own, with the heading's introduction.
+
+        That page is named after the heading, so a second table under one heading needs a title.
+        """
         cells = [[number(cell) if isinstance(cell, float | int) else str(cell) for cell in row] for row in rows]
         if not cells:
             return
         rule = ["--:" if all(map(_NUMERIC.fullmatch, column)) else "---" for column in zip(*cells, strict=True)]
         lines = [list(map(escaped, header)), rule, *(list(map(escaped, row)) for row in cells)]
-        table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        self.blocks.append(f"<details><summary>{folded}</summary>\n\n{table}\n\n</details>" if folded else table)
+        table, title = "\n".join(f"| {' | '.join(line)} |" for line in lines), title or self._title
+        if len(cells) <= _MOST_ROWS:
+            self._add(table)
+            return
+        page = f"{TABLES}/{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.md"
+        (self.directory / TABLES).mkdir(exist_ok=True)
+        blocks = f"# {escaped(title)}", f"This table is part of the [report](../{REPORT}).", self._introduction, table
+        write_whole(self.directory / page, "\n\n".join(filter(None, blocks)) + "\n")
+        self._add(f"Table: [{escaped(title)}]({page}), {len(cells)} rows.")
 
     def figure(self, name: str, figure: Figure, title: str) -> None:
         (self.directory / FIGURES).mkdir(exist_ok=True)
         plots.save(figure, title, self.directory / FIGURES / name)
-        self.blocks.append(f"[![{escaped(title)}]({FIGURES}/{name}.png)]({FIGURES}/{name}.svg)")
+        self._add(f"[![{escaped(title)}]({FIGURES}/{name}.png)]({FIGURES}/{name}.svg)")
 
     def save(self) -> Path:
-        write_whole(self.directory / REPORT, "\n\n".join(self.blocks) + "\n")
+        write_whole(self.directory / REPORT, "\n\n".join(self._blocks) + "\n")
         return self.directory / REPORT

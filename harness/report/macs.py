@@ -1,4 +1,4 @@
-"""The tables of the three MAC papers beside ours, and the schemes' cost in MPC.
+"""The tables of the three MAC papers beside ours.
 
 Published figures: Tables 2 and 3 of Sonikku (Bhati, Andreeva, Müller and Vizár), Table 3 of ZMAC (Iwata, Minematsu,
 Peyrin and Seurin) and Tables 1 and 2 of MT06 (Minematsu and Tsunoo).
@@ -7,14 +7,13 @@ Peyrin and Seurin) and Tables 1 and 2 of MT06 (Minematsu and Tsunoo).
 import math
 
 from harness.bench.points import OPENSSL_CMAC
-from harness.report.data import Frame, Results, built_in, ratio, records, value, where
-from harness.report.document import Document, escaped, listed, number, times
-from harness.report.overview import engines_of, variant, workload
+from harness.report.data import Frame, Results, ratio, records, value, where
+from harness.report.document import Document, escaped, listed, times
 
-LONG = 65536
+_LONG = 65536
 
 _TOLERANCE = 0.2
-_SONIKKU_LENGTHS = (16, 95, 4096, LONG)
+_SONIKKU_LENGTHS = (16, 95, 4096, _LONG)
 _SONIKKU_2 = {  # ZMAC's cycles over the Sonic's
     ("babysonic-forkskinny-128-256", "zmac-skinny-128-256"): (4.36, 2.11, 1.02, 0.98),
     ("darksonic-forkskinny-64-192", "zmac-skinny-64-192"): (2.49, 2.26, 1.66, 1.64),
@@ -30,13 +29,13 @@ _ZMAC_3 = {  # cycles per byte, by scheme and bytes of associated data
     ("pmac1-deoxys-bc-256", 0): 0.87,
     ("zmac-deoxys-bc-256", 0): 0.61,
     ("zae-deoxys-bc-256", 0): 1.48,
-    ("zae-deoxys-bc-256", LONG): 1.04,
+    ("zae-deoxys-bc-256", _LONG): 1.04,
     ("zmac-deoxys-bc-384", 0): 0.59,
     ("zae-deoxys-bc-384", 0): 1.58,
-    ("zae-deoxys-bc-384", LONG): 1.09,
+    ("zae-deoxys-bc-384", _LONG): 1.09,
     ("zmac-skinny-128-256", 0): 2.88,
     ("zae-skinny-128-256", 0): 7.0,
-    ("zae-skinny-128-256", LONG): 4.53,
+    ("zae-skinny-128-256", _LONG): 4.53,
     (OPENSSL_CMAC, 0): 2.68,
 }
 _CMAC, _AES_ROUNDS, _MT06_LENGTHS = "cmac-aes-128", 10, (304, 592)
@@ -73,26 +72,14 @@ def _agreement(rows: list[list[object]]) -> str:
 
 
 def _sonikku(results: Results, document: Document) -> None:
-    notes = {
-        "small": "This profile makes one cipher call at a time, so its ratios follow the counts of cipher rounds. The "
-        "paper's ratios for the 64-bit cipher lie below those counts, probably because its Sonics pay more for the "
-        "tweakey schedule than its ZMAC does.",
-        "fast": "This profile's kernels gain most on calls that are independent and share a key, as ZMAC's do. A "
-        "Sonic's calls have message bytes in their key, and those of BabySonic and DarkSonic form a chain.",
-    }
-    for profile, note in notes.items():
+    for profile in ("small", "fast"):
         if rows := _sonikku_rows(results.device(profile), _SONIKKU_2, "cycles", "setup_cycles"):
-            document.heading(f"Sonikku Table 2: ZMAC's cycles over the Sonic's, profile {profile}", 3)
-            document.text(f"Modelled Cortex-M4 cycles. {note} {_agreement(rows)}")
+            title = f"Sonikku Table 2: ZMAC's cycles over the Sonic's, profile {profile}"
+            document.heading(title, 3, f"Ours are modelled Cortex-M4 cycles. {_agreement(rows)}")
             document.table(["Scheme", "Bytes", "Paper", *_ACCOUNTING], rows)
     if rows := _sonikku_rows(_costs(results), _SONIKKU_3, "work_gates", "setup_gates"):
-        document.heading("Sonikku Table 3: ZAE's work over SonicAE's", 3)
-        document.text(
-            "The paper counts cipher rounds, and we count the ANDs of the circuits, which follow them but "
-            "for the tag check and the S-boxes that have not met the key. Our records have a 12-byte nonce as "
-            "associated data. The paper's figures leave out ZAE's blocks for the associated data and the lengths, "
-            f"which weigh most on short messages. {_agreement(rows)}"
-        )
+        caption = f"The paper counts cipher rounds, and we count ANDs. {_agreement(rows)}"
+        document.heading("Sonikku Table 3: ZAE's work over SonicAE's", 3, caption)
         document.table(["Scheme", "Bytes", "Paper", *_ACCOUNTING], rows)
 
 
@@ -102,21 +89,18 @@ def _costs(results: Results) -> Frame:
 
 
 def _zmac(results: Results, document: Document) -> None:
-    host = results.of("host", message_bytes=LONG)
+    host = results.of("host", message_bytes=_LONG)
     base = "pmac1-deoxys-bc-256"
     table = []
     for (scheme, ad_bytes), published in _ZMAC_3.items():
         for row in records(where(host, scheme=scheme, ad_bytes=ad_bytes))[-1:]:
-            per_byte = row["seconds_call"] / (LONG + ad_bytes)
-            gain = value(host, "seconds_call", scheme=base, ad_bytes=0) / LONG / per_byte
+            per_byte = row["seconds_call"] / (_LONG + ad_bytes)
+            gain = value(host, "seconds_call", scheme=base, ad_bytes=0) / _LONG / per_byte
             name = scheme + ", as much AD as message" * bool(ad_bytes)
             table.append([name, published, 1e9 * per_byte, times(_ZMAC_3[base, 0] / published), times(gain)])
     if table:
         document.heading("ZMAC Table 3: 64 KiB messages on a server", 3)
-        document.text(
-            f"Key set-up is left out. Code paths: {escaped(listed(host['backend']))}. The paper's figures are "
-            "estimates for Skylake, with a vectorised SKINNY; ours is the device's portable code."
-        )
+        document.text(f"Key set-up is left out. Code paths: {escaped(listed(host['backend']))}.")
         document.table(["Scheme", "Paper, cycles/B", "Ours, ns/B", "Speed over PMAC1: paper", "ours"], table)
 
 
@@ -126,7 +110,7 @@ def _per_byte(frame: Frame, column: str, scheme: str) -> float:
 
 
 def _mt06(results: Results, document: Document) -> None:
-    costs, device, host = _costs(results), results.device(), results.of("host", message_bytes=LONG, ad_bytes=0)
+    costs, device, host = _costs(results), results.device(), results.of("host", message_bytes=_LONG, ad_bytes=0)
     one_call, counted, timed = 16 * _per_byte(costs, "work_gates", _CMAC), [], []
     key_schedule = value(costs, "setup_gates", scheme=_CMAC, message_bytes=_MT06_LENGTHS[1]) - one_call
     for scheme, (rounds, calls, per_byte, setup) in _MT06.items():
@@ -148,58 +132,19 @@ def _mt06(results: Results, document: Document) -> None:
     between = f"between messages of {listed(_MT06_LENGTHS)} bytes"
     if counted:
         document.heading("MT06 Table 1: AES rounds per block", 3)
-        document.text(
-            f"Ours is the difference in ANDs {between}, in units of an AES round. The circuit of MT-MAC derives only "
-            "the subkeys that the length needs; the paper's count is for 2^32 blocks."
-        )
+        document.text(f"Ours is the difference in ANDs {between}, in units of an AES round.")
         document.table(["MAC", "Rounds: paper", "ours", "Gain: paper", "ours", "Set-up calls: paper", "ours"], counted)
     if timed:
         document.heading("MT06 Table 2: speed on long messages", 3)
         document.text(
-            f"The paper used table-based AES on a Pentium III. Our cycles per byte are the difference {between} on the "
-            "modelled Cortex-M4. The last column is AES-NI at 64 KiB against OpenSSL's CMAC, in one run."
+            f"Our cycles per byte are the difference {between} on the modelled Cortex-M4. The last column is AES-NI at "
+            "64 KiB against OpenSSL's CMAC."
         )
         header = ["MAC", "Cycles/B: paper", "M4", "Set-up cycles: paper", "M4", "Gain: paper", "M4", "AES-NI"]
         document.table(header, timed)
 
 
-def _in_mpc(results: Results, document: Document) -> None:
-    family = [name for name, scheme in built_in().items() if scheme.kind == "mac" or 0 in scheme.nonce_sizes]
-    costs, lengths = where(_costs(results), scheme=family), _SONIKKU_LENGTHS[:2]
-    table = [
-        [scheme, value(costs, "setup_gates", scheme=scheme, message_bytes=lengths[1])]
-        + [
-            value(costs, name, scheme=scheme, message_bytes=size)
-            for name in ("work_gates", "depth")
-            for size in lengths
-        ]
-        for scheme in family
-        if len(where(costs, scheme=scheme, message_bytes=list(lengths)))
-    ]
-    runs = records(results.of("mpc", scheme=family))
-    if table or runs:
-        document.heading("Cost in MPC", 3)
-    if table:
-        document.text("Counted on the circuits. Set-up is paid once for each device in a batch; the rounds include it.")
-        columns = [f"{name}, {number(length)} B" for name in ("ANDs", "Rounds") for length in lengths]
-        document.table(["Scheme", "Set-up ANDs", *columns], table)
-    if runs:
-        document.text(f"Measured on {escaped(engines_of(results, runs))}.")
-        figures = ("threat_model", "rounds_online", "online_kb", "records_per_second")
-        document.table(
-            ["Scheme", "Records", "Protocol", "Threat model", "Online rounds", "Online kB per record", "Records/s"],
-            ([row["scheme"], workload(row), variant(row), *(row[name] for name in figures)] for row in runs),
-        )
-
-
 def section(results: Results, document: Document) -> None:
-    body = Document(document.directory)
-    for part in (_sonikku, _zmac, _mt06, _in_mpc):
-        part(results, body)
-    if body.blocks:
-        document.heading("The MAC papers")
-        document.text(
-            "How key set-up is counted changes these ratios. Sonikku's published ones fit counting ZMAC's two mask "
-            "calls and leaving out the Sonics' key derivation, so its tables give that accounting and both fair ones."
-        )
-        document.blocks += body.blocks
+    document.heading("The MAC papers' tables")
+    for part in (_sonikku, _zmac, _mt06):
+        part(results, document)

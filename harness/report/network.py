@@ -5,15 +5,15 @@ import math
 from harness.network import Link
 from harness.report import plots
 from harness.report.data import Record, Results, records
-from harness.report.document import Document, escaped, extent, number
-from harness.report.overview import engines_of, variant, workload
+from harness.report.document import Document, escaped, extent, number, variant, workload
+from harness.report.setting import engines_of
 
 _TOLERANCE = 0.1
 _SLOW_MS = 10  # below this, the machine's own delays outweigh the setting
 _SAME = ("scheme", "message_bytes", "ad_bytes", "batch", "protocol", "parties", "representation", "optimize")
 
 
-def predicted(direct: Record, phase: str, link: Link) -> float:
+def _predicted(direct: Record, phase: str, link: Link) -> float:
     """Seconds on a link, from a run without one. In a round all parties send at once, so it costs one one-way delay."""
     on_the_wire = 8e-6 * direct[f"bytes_{phase}"] / (link.mbit_per_s or math.inf)
     return float(direct[f"seconds_{phase}"] + direct[f"rounds_{phase}"] * link.rtt_ms / 2000 + on_the_wire)
@@ -42,7 +42,7 @@ def compared(results: Results) -> list[Record]:
     for row in rows:
         if row["set_rtt_ms"] >= _SLOW_MS and (twin := direct.get(tuple(row[key] for key in _SAME))):
             link = Link(row["set_rtt_ms"], 0, row["set_mbit_per_s"] if row["set_mbit_per_s"] > 0 else None)
-            found.append(row | {f"predicted_{phase}": predicted(twin, phase, link) for phase in ("online", "total")})
+            found.append(row | {f"predicted_{phase}": _predicted(twin, phase, link) for phase in ("online", "total")})
     return found
 
 
@@ -52,12 +52,12 @@ def _prediction(results: Results, document: Document) -> None:
     online = [row | {"off": row["seconds_online"] / row["predicted_online"] - 1} for row in rows]
     known = [abs(row["off"]) for row in online if math.isfinite(row["off"])]
     engines = engines_of(results, rows)
-    document.heading("Time against rounds x delay", 3)
-    document.text(
-        "The prediction is the time without delay, plus rounds x half the round trip, plus bytes over bandwidth. "
-        f"Online time is within {_TOLERANCE:.0%} of it at {sum(off <= _TOLERANCE for off in known)} of {len(known)} "
-        f"points, on {escaped(engines)}. The total also holds connecting and preprocessing, where MP-SPDZ counts a "
-        "round for messages that do not wait for each other."
+    document.heading(
+        "Time against rounds x delay",
+        3,
+        "The prediction is a model: the time without delay, plus rounds x half the round trip, plus bytes over "
+        f"bandwidth. Online time is within {_TOLERANCE:.0%} of it at {sum(off <= _TOLERANCE for off in known)} of "
+        f"{len(known)} points, on {escaped(engines)}.",
     )
     if known:
         figure, ((axes,),) = plots.grid(1, 1, height=3.2)

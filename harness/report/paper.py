@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from harness.report import plots
 from harness.report.data import Frame, Results, like_the_paper, paper_device, records, value, where
 from harness.report.document import Document, escaped, extent, number
-from harness.report.overview import engines_of, fewest_cores
+from harness.report.setting import engines_of
 
 SKINNY = [
     "jolteon-forkskinny-64-192",
@@ -36,10 +36,7 @@ def _caption(source: str, rows: Frame) -> str:
 
 def _table_2(results: Results, document: Document) -> None:
     rows = results.of("table2")
-    if not len(rows):
-        return
-    document.heading("Table 2: one call of each primitive", 3)
-    document.text("Counted on the circuits that the engines run.")
+    document.heading("Table 2: one call of each primitive", 3, "Counted on the circuits that the engines run.")
     document.table(
         ["Primitive", "Multiplications: paper", "cells", "bits", "Rounds: paper", "cells", "bits"],
         (
@@ -64,7 +61,7 @@ def _comparable(sources: Mapping[str, Frame], schemes: list[str], **wanted: obje
             rows = rows.assign(own=own)[own | (rows["batch"] == rows[own]["batch"].mode()[0])]
             rows = rows.sort_values(["own", "batch"], kind="stable").drop_duplicates(_CASE, keep="last")
         chosen[source] = rows
-    return chosen if any(len(rows) for source, rows in chosen.items() if source != "paper") else {}
+    return chosen if any(rows["scheme"].nunique() > 1 for source, rows in chosen.items() if source != "paper") else {}
 
 
 def _trade_off(
@@ -167,38 +164,24 @@ def _numbers(sources: Mapping[str, Frame], document: Document) -> None:
     columns = [
         part for name in names for part in (f"{name.replace('kb', 'kB').replace('mb', 'MB')}: paper", "cells", "bits")
     ]
-    document.table(["Scheme", "Bytes", "Parties", "RTT ms", *columns], rows, folded="The same per record, in numbers")
-
-
-def _method(results: Results, document: Document, sources: Mapping[str, Frame], engine: str) -> None:
-    document.text(
-        f"Ours ran on {escaped(engine)}; the paper's on a 4-core machine for each party, with preprocessing read from "
-        "files and offline time counted as CPU time. Each panel gives its batch size. Compare data across panels, and "
-        "time only within one. Our online time is that of the run less its preprocessing, less a run of the key "
-        "phase alone. Our offline figures include what the key check needs and the rest of MP-SPDZ's last batch."
-    )
-    cores = fewest_cores(results)
-    if any((rows["hosts"].isna() & (rows["parties"] > cores)).any() for rows in (sources["cells"], sources["bits"])):
-        document.text(
-            f"MP-SPDZ polls for broadcasts without sleeping. With more parties than the {cores} cores that they share, "
-            "a round therefore waits for the scheduler, and online time says little about the protocol."
-        )
+    document.table(["Scheme", "Bytes", "Parties", "RTT ms", *columns], rows, "The paper's runs and ours, per record")
 
 
 def section(results: Results, document: Document) -> None:
     sources = like_the_paper(results)
-    has_runs = bool(_comparable(sources, SKINNY + AES))
-    if not (len(results.of("table2")) or has_runs or _families(results)):
-        return
+    engine = engines_of(results, records(sources["cells"]) + records(sources["bits"]))
     document.heading("The Eevee paper's table and figures")
     _table_2(results, document)
-    if has_runs or _families(results):
+    if not _comparable(sources, SKINNY + AES):
         document.heading("Figures", 3)
-    if not has_runs:
         _figure_7(results, document)
         return
-    engine = engines_of(results, records(sources["cells"]) + records(sources["bits"]))
-    _method(results, document, sources, engine)
+    document.heading(
+        "Figures",
+        3,
+        f"Ours ran on {escaped(engine)}, and the paper's on a machine for each party. Data can be compared across "
+        "panels, and time only within one.",
+    )
 
     def title(text: str, parties: str) -> str:
         return f"{text}. MASCOT, {parties}, all but one malicious; ours on {engine}"

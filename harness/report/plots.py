@@ -70,8 +70,9 @@ def lines(axes: Axes, frame: Frame, x: str, y: str, by: str, order: Sequence[str
             axes.plot(rows[x], rows[y], label=name, markevery=max(1, len(rows) // 12), **style(number), **options)
 
 
-def dots(axes: Axes, labels: Sequence[str], amounts: Sequence[float], groups: Sequence[str], order: list[str]) -> None:
+def dots(axes: Axes, labels: Sequence[str], amounts: Sequence[float], groups: Sequence[str]) -> None:
     """A row for each label, on a logarithmic scale, where a bar's length would mean nothing."""
+    order = list(dict.fromkeys(groups))
     for place, (amount, group) in enumerate(zip(amounts, groups, strict=True)):
         if amount > 0:
             axes.plot(amount, place, label=group, linestyle="", markersize=7, **style(order.index(group)))

@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from harness.bench import command, peers, tasks
-from harness.bench.config import load
+from harness.bench.config import TargetConfig, load
 from harness.bench.points import Point, expand
 from harness.bench.samples import Context
+from harness.bench.targets import verdict
 from harness.report import write_report
 from harness.support.errors import EngineError, UserError
 from tests.bench.support import JOLTEON, read_rows, write_config, write_results
@@ -38,10 +39,9 @@ print('{"valid": true, "message": "00"}')
 """
 
 
-def verdicts(directory):
-    """What, target, figure and verdict."""
-    lines = write_report(directory).read_text().split("| Verdict |\n")[-1].split("\n\n")[0].splitlines()[1:]
-    return [line.strip("| ").split(" | ")[2:] for line in lines]
+def ratios(directory):
+    lines = write_report(directory).read_text().split("| Ratio |\n")[-1].split("\n\n")[0].splitlines()[1:]
+    return [line.strip("| ").split(" | ")[-1] for line in lines]
 
 
 def test_sides_take_turns_and_one_that_fails_costs_no_other(tmp_path):
@@ -64,7 +64,7 @@ def test_sides_take_turns_and_one_that_fails_costs_no_other(tmp_path):
     log = (out / "logs" / f"{ours['point']}.log").read_text()
     assert re.findall(r"^== (\w):", log, re.MULTILINE) == list("acac")
     assert "$TRANSCIPHER_BASELINE/harness/__main__.py" in log
-    assert [verdict for *_, verdict in verdicts(out)] == ["FAILED", "no target", "FAILED"]
+    assert re.fullmatch(r"failed [\d,.]+x failed", " ".join(ratios(out)))
     assert [path for path in out.rglob("*.*") if str(tmp_path) in path.read_text()] == []
 
 
@@ -72,10 +72,11 @@ def test_a_missing_peer_is_skipped_and_a_comparison_can_be_run_again(tmp_path):
     sweep = AES | {"task": "engine", "sides": {"ours": {}, "theirs": MAESTRO}}
     config = write_config(tmp_path, sweep | {"targets": [{"figure": "seconds_total", "of": "ours", "over": "theirs"}]})
     for options, runs in (["--note=On a *test* bed."], 1), ([], 1), (["--again"], 2):
-        transcipher("bench", config, "--out", tmp_path, *options, env=NO_PEERS)
+        done = transcipher("bench", config, "--out", tmp_path, *options, env=NO_PEERS)
+        assert "sweep-0 x2, total time: ours over theirs: skipped" in done.stderr
         assert len(json.loads((tmp_path / "manifest.json").read_text())["runs"]) == runs
     assert [row["status"] for row in read_rows(tmp_path)] == ["ok", "skipped"]
-    assert verdicts(tmp_path)[0][-1] == "skipped"
+    assert ratios(tmp_path) == ["skipped"]
     text = (tmp_path / "report.md").read_text()
     assert r"because TRANSCIPHER\_MAESTRO is not set: theirs in sweep-0" in text and r"On a \*test\* bed." in text
     assert "Points that failed" not in text
@@ -119,23 +120,26 @@ def test_a_wrong_result_from_analyze_is_noticed(tmp_path):
         task.check(side.scratch / "output")
 
 
-def test_each_figure_is_judged_by_its_bound(tmp_path):
+def test_bench_judges_each_figure_by_its_bound_and_the_report_does_not(tmp_path):
     row = {"measure": "compare", "point": "p", "task": "decrypt", "batch": 1, "message_bytes": 8, "ad_bytes": 0}
+    row["status"] = "ok"
     new = row | {"side": "new", "threat_model": "1 of 4", "records_per_second": 50, "peak_memory": 5e8}
     old = row | {"side": "old", "threat_model": "1 of 3", "records_per_second": 10}
-    write_results(tmp_path, [new, old, old | {"side": "other", "records_per_second": 20}])
+    write_results(tmp_path, rows := [new, old, old | {"side": "other", "records_per_second": 20}])
     speed = {"figure": "records_per_second", "of": "new", "over": "old"}
     targets = [speed | {"at_least": 5}, speed | {"over": ["old", "other"], "at_least": 5}]
     sweep = {"name": "s", "measure": "compare", "sides": {"new": {}, "old": {}, "other": {}}}
     sweep["targets"] = targets + [{"figure": "peak_memory", "of": side, "at_most": 4e8} for side in ("new", "old")]
     manifest = tmp_path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"config": {"sweeps": [sweep]}}))
-    assert verdicts(tmp_path) == [
-        ["records/s: new over old, under another threat model", "at least 5x", "5.00x", "met"],
-        ["records/s: new over the best of old and other, under another threat model", "at least 5x", "2.50x", "MISSED"],
-        ["memory: new", "at most 400 MB", "500 MB", "MISSED"],
-        ["memory: old", "at most 400 MB", "\N{EN DASH}", "not measured"],
+    assert [verdict(TargetConfig(**target), rows) for target in sweep["targets"]] == [
+        "records/s: new over old, under another threat model: 5.00x, met (at least 5)",
+        "records/s: new over the best of old, other, under another threat model: 2.50x, MISSED (at least 5)",
+        "memory: new: 500.00 MB, MISSED (at most 400)",
+        "memory: old: not measured",
     ]
+    assert ratios(tmp_path) == ["5.00x", "2.50x"]
+    assert not re.search("MISSED|at least|[Tt]arget", (tmp_path / "report.md").read_text())
 
 
 @pytest.mark.parametrize(

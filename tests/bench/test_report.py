@@ -9,7 +9,6 @@ from harness.report import plots, write_report
 from harness.report.data import load
 from harness.report.document import number
 from harness.report.network import compared
-from harness.report.targets import targets
 from harness.support.errors import UserError
 from tests.bench.support import JOLTEON, read_rows, write_config, write_results
 from tests.support import transcipher
@@ -58,8 +57,13 @@ def line(text, *words):
 def test_the_papers_own_runs_give_its_figures_and_reproduce_its_data_claims(tmp_path):
     write_results(tmp_path / "paper", the_papers_own_runs(), KOS)
     text = write_report(tmp_path).read_text()
-    assert "| 4.50x | 4.26x | 4.26x, reproduces |" in line(text, JOLTEON, PMAC, "| 8 B, online data")
-    assert "3.17x, a smaller gain" in line(text, JOLTEON, PMAC, "| 8 B, online time")
+    assert f"| {PMAC} | 8 B | 4.50x | 4.26x | 4.26x, reproduces |" in text
+    assert "3.17x, a smaller gain" in verdict_on_time(text, "| 8 B")
+    assert re.findall("^## (.*)", text, re.MULTILINE)[:3] == [
+        "What to choose",
+        "The Eevee paper's claims",
+        "The Eevee paper's table and figures",
+    ]
     for name in ("4", "5", "7a", "7b", "8a", "8b", "8c"):
         assert f"figures/figure-{name}.png" in text
         assert (tmp_path / "figures" / f"figure-{name}.png").stat().st_size > 10_000
@@ -69,12 +73,48 @@ def test_the_papers_own_runs_give_its_figures_and_reproduce_its_data_claims(tmp_
 
 def test_a_claim_fails_when_the_data_says_so(report):
     text = report(run(message_bytes=8, bytes_online=200), run(message_bytes=8, scheme=PMAC, bytes_online=100))
-    assert "0.500x, does not reproduce" in line(text, PMAC, "8 B, online data")
+    assert "0.500x, no gain" in line(text, PMAC, "| 4.50x | 4.26x")
 
 
-def test_online_time_of_a_small_batch_decides_nothing(report):
-    text = report(run(message_bytes=8, seconds_online=2.0), run(message_bytes=8, scheme=PMAC, seconds_online=1.0))
-    assert "0.500x, undecided at batch 1" in line(text, PMAC, "8 B, online time")
+def timed(scheme, fixed, further, batches, **changes):
+    """Runs whose online time is a straight line in the batch."""
+    return [run(scheme=scheme, batch=n, seconds_online=fixed + further * n, **changes) for n in batches]
+
+
+def verdict_on_time(text, *words):
+    return line(text.split("### Online time")[1].split("###")[0], JOLTEON, PMAC, *words)
+
+
+@pytest.mark.parametrize(
+    ("batches", "verdict"),
+    [
+        ([1], "1.04x, undecided"),
+        ([1, 10], "1.36x, undecided"),
+        ([1, 500], "4.33x, reproduces"),
+        ([1000], "4.64x, reproduces"),  # the paper's own
+    ],
+)
+def test_online_time_is_undecided_until_a_larger_batch_would_change_nothing(report, batches, verdict):
+    rows = timed(JOLTEON, 1, 0.01, batches, message_bytes=8) + timed(PMAC, 1, 0.05, batches, message_bytes=8)
+    text = report(*rows)
+    assert verdict in verdict_on_time(text)
+    assert ("figures/batch.png" in text) == (len(batches) > 1)
+
+
+def test_on_a_slow_network_further_records_cost_what_they_do_without_delay(report):
+    slow = {"network": "wan-40", "set_rtt_ms": 40}
+    rows = timed(JOLTEON, 10, 0.02, [2], **slow) + timed(PMAC, 30, 0.02, [2], **slow)
+    for further, outcome in (0.05, "reproduces"), (0.001, "undecided"):
+        text = report(*rows, *timed(JOLTEON, 0, 0.02, [1, 8]), *timed(PMAC, 0, further, [1, 8]))
+        assert f"2.99x, {outcome}" in verdict_on_time(text, "40 ms")
+
+
+def test_every_outcome_is_counted(report):
+    rows = run(message_bytes=8, bytes_online=100, seconds_online=1), run(message_bytes=8, scheme=PMAC, bytes_online=200)
+    text = report(rows[0], rows[1] | {"seconds_online": 9})
+    assert "| Online time | bits | 11 | 0 | 0 | 0 | 1 | 10 |" in text
+    assert "| Online data | bits | 11 | 0 | 1 | 0 | 0 | 10 |" in text
+    assert "| All |  | 74 | 0 | 1 | 0 | 1 | 72 |" in text
 
 
 def test_unequal_batches_are_not_compared(report):
@@ -82,25 +122,23 @@ def test_unequal_batches_are_not_compared(report):
         run(message_bytes=8, batch=10, bytes_online=100),
         run(message_bytes=8, batch=20, scheme=PMAC, bytes_online=900),
     )
-    assert "claims reproduce" not in report(*rows)
+    assert "claims" not in report(*rows)
 
 
 def test_a_ratio_stays_within_one_configuration_when_another_repeats_a_point(tmp_path):
     write_results(tmp_path / "a", [run(bytes_online=100), run(scheme=PMAC, bytes_online=300)])
     write_results(tmp_path / "b", [run(bytes_online=50)])
-    assert "3.00x, reproduces" in line(write_report(tmp_path).read_text(), JOLTEON, PMAC, "128 B, online data")
+    assert "3.00x, reproduces" in line(write_report(tmp_path).read_text(), PMAC, "| 2.42x | 2.42x")
 
 
 def test_a_line_over_party_counts_keeps_one_batch_size(tmp_path):
-    rows = [run(), run(parties=3), run(batch=100)]
-    write_results(tmp_path, [row | {"seconds_online": 1.0, "bytes_online": 100} for row in rows])
-    text = write_report(tmp_path).read_text()
+    rows = [run(scheme=name, **case) for name in (JOLTEON, PMAC) for case in ({}, {"parties": 3}, {"batch": 100})]
+    write_report(write_results(tmp_path, [row | {"seconds_online": 1.0, "bytes_online": 100} for row in rows]))
     captions = [
         re.findall(r"Ours, bits: [\w ]+", (tmp_path / "figures" / f"figure-8{letter}.svg").read_text())
         for letter in "ab"
     ]
     assert captions == [["Ours, bits: batch 100"], ["Ours, bits: batch 1"]]
-    assert "waits for the scheduler" in text
 
 
 def test_results_from_a_second_machine_are_named(report, tmp_path):
@@ -114,21 +152,36 @@ def test_results_from_a_second_machine_are_named(report, tmp_path):
 def test_a_section_names_only_the_builds_that_its_figures_are_from(report, tmp_path):
     frame = run(scheme="dlms-aes-128", message_bytes=200, ad_bytes=1, devices=1)
     write_results(tmp_path / "newer", [frame], KOS | {"version": "0.4.3", "warnings": []})
-    text = report(run(), mp_spdz=KOS)
+    text = report(run(), run(scheme=PMAC), mp_spdz=KOS)
     assert "on MP-SPDZ 0.4.3, from" in line(text, "Records a second on") and "0.4.3" not in line(text, "Ours ran on")
 
 
-def test_parties_with_a_core_each_get_no_warning(report):
-    assert "scheduler" not in report(run(seconds_online=1.0, bytes_online=100))
-
-
 def test_the_choice_follows_the_data_and_the_network(report):
-    text = report(run(rounds_total=90), run(scheme=ASCON, seconds_total=0.5, rounds_total=300))
-    advice = text.split("## Which scheme and protocol")[1]
-    assert f"| direct | {ASCON} |" in line(advice, "measured, 2 choices")
-    assert f"| wan-40 | {JOLTEON} | 64 | mascot | 2,800 |" in line(advice, "| wan-40", "predicted")
-    assert f"{ASCON} beats the quickest Eevee scheme in 1 of 3 cases, by up to 2.00x" in advice
-    assert "in none of 3 cases" in report(run(), run(scheme=ASCON, seconds_total=2.0))
+    slow = {"network": "wan-40", "set_rtt_ms": 40, "seconds_total_min": 2.5, "seconds_total_max": 3.5}
+    rows = run(), run(scheme=ASCON, seconds_total=0.5), run(seconds_total=2.8, **slow)
+    text = report(*rows, run(scheme=ASCON, seconds_total=3.0, **slow))
+    assert f"| direct | 128 B | 1 | {ASCON} | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
+    assert f"| wan-40 | 128 B | 1 | {JOLTEON} | mascot | 2,800 | {ASCON}: 1.07x the time, within the spread |" in text
+    assert f"**{ASCON}** is the quickest in 1 of 2 cases: at 128 B on direct." in text
+
+
+def test_no_scheme_is_recommended_for_want_of_rivals(report):
+    rows = [run(message_bytes=n, scheme=name) for n in (8, 16) for name in (JOLTEON, PMAC)]
+    rows += [run(message_bytes=n, scheme=ASCON, seconds_total=0.5) for n in (8, 16)]
+    text = report(*rows, run(seconds_total=0.1), run(scheme=PMAC))
+    assert f"**{JOLTEON}**" not in text and "also has 1 case in which" in text
+
+
+def test_a_small_sweep_gets_a_small_report(report):
+    text = report(*(run(message_bytes=n, records_per_second=n) for n in (8, 16, 32)))
+    assert re.findall("^## (.*)", text, re.MULTILINE) == ["All runs of the parties", "How this was measured"]
+    assert "Eevee" not in text and "| 1 x 32 B |" in text
+
+
+def test_a_long_table_gets_a_page_of_its_own(report, tmp_path):
+    text = report(*(run(message_bytes=n) for n in range(50)))
+    (page,) = re.findall(r"\((tables/.*)\), 50 rows", text)
+    assert "| 1 x 49 B |" in (tmp_path / page).read_text() and "| 1 x 49 B |" not in text
 
 
 def test_threat_models_are_not_ranked_against_each_other(report):
@@ -148,30 +201,17 @@ def test_a_link_that_misses_its_setting_is_counted(report):
     assert line(text, "| wan-40 | relay").endswith("| 1 of 3 |")
 
 
-def test_targets_are_met_or_missed_by_their_figures(tmp_path, report):
-    rows = [
-        run(batch=16, seconds_total=2.0),
-        run(batch=16, representation="cells", seconds_total=7.0, bytes_total=6000),
-    ]
-    text = report(*rows, *(device(JOLTEON, length, 5000) for length in range(1, 129)))
-    assert line(text, "batch 16 in place of 100: total time").endswith("| 3.50x | MISSED |")
-    assert line(text, "total bytes").endswith("| 6.00x | met |")
-    assert line(text, "worst length").endswith("| 3.28x | met |")
-    assert "1,000,000" not in text
-    assert any("1,000,000" in target.what for target in targets(load(tmp_path)))
-
-
 def test_sonikkus_ratio_is_given_in_all_three_accountings(report):
     zmac = device("zmac-skinny-128-256", 16, 500, setup_cycles=200)
     text = report(zmac, device("babysonic-forkskinny-128-256", 16, 175, setup_cycles=175))
     assert line(text, "| 4.36x").endswith("| 4.00x | -8% | 2.86x | 2.00x |")
 
 
-def test_the_crossover_is_where_the_counts_cross(report):
+def test_the_cheapest_circuit_changes_where_the_counts_cross(report):
     common = {"measure": "cost", "ad_bytes": 0, "representation": "bits", "optimize": "gates"}
     rows = [common | {"scheme": JOLTEON, "message_bytes": n, "and_gates": 10 * n, "depth": 89} for n in (8, 64, 128)]
     rows += [common | {"scheme": ASCON, "message_bytes": n, "and_gates": n, "depth": n} for n in (8, 64, 128)]
-    assert f"| {JOLTEON} | at every length counted | at 8 to 64 B |" in report(*rows)
+    assert f"ANDs: {ASCON} at 8 to 128 B.\n- Fewest rounds: {ASCON} at 8 to 64 B; {JOLTEON} at 128 B." in report(*rows)
 
 
 def test_the_device_table_has_speedups_with_and_without_setup(tmp_path, report):
@@ -188,10 +228,10 @@ def test_failed_points_are_listed_and_left_out(report):
 
 def test_text_from_a_configuration_stays_text(tmp_path):
     name = r'=1+1,"|<b>[a](b)$\frac$'
-    sweep = {"name": name, "network": name, "message_bytes": 8, "repetitions": 1}
+    sweep = {"name": name, "network": name, "message_bytes": [8, 9], "repetitions": 1}
     path = write_config(tmp_path, sweep, networks={name: {"rtt_ms": 1}}, name=name, description=name)
     transcipher("bench", path, "--out", tmp_path)
-    (row,) = read_rows(tmp_path)
+    row, _ = read_rows(tmp_path)
     assert row["sweep"] == row["network"] == f"'{name}"
     text = write_report(tmp_path).read_text()
     assert r'=1+1,"\|\<b\>\[a\](b)\$\\frac\$' in text
@@ -206,7 +246,7 @@ def test_cells_come_back_as_they_were(text):
 
 
 def test_the_same_results_give_the_same_files(tmp_path):
-    write_results(tmp_path, [run(records_per_second=5.0)])
+    write_results(tmp_path, [run(records_per_second=5.0), run(scheme=ASCON, records_per_second=7.0)])
     versions = []
     for _ in range(2):
         write_report(tmp_path)
@@ -253,8 +293,8 @@ def test_a_plug_in_that_is_not_installed_is_described_and_ranked(report):
         run(**count | {"and_gates": 2000}),
     )
     assert "| mine | mine.py | AEAD | 77 |" in text and "| my-mac | mine.py | MAC | 0 |" in text
-    assert f"| mine | 128 | 0 | bits | gates | 900 | 100 | 12 |\n| {JOLTEON} | 128 | 0 | bits | gates | 2,000 |" in text
-    assert f"| direct | mine | 77 | mascot | 500 | {JOLTEON} on mascot, 2.00x the time |" in text
+    assert f"| mine | 128 B | bits | gates | 900 | 100 | 12 |\n| {JOLTEON} | 128 B | bits | gates | 2,000 |" in text
+    assert f"| mine | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
 
 
 def test_a_deployed_protocol_is_compared_within_one_setting(report):
