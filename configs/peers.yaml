@@ -10,6 +10,7 @@ sweeps:
       current: {}
       baseline: {peer: baseline}
     targets:
+      # Python's start and the building of the circuit, on one core, take a quarter of the time and hold this back.
       - {figure: records_per_second, of: current, over: baseline, at_least: 4}
       - &small {figure: peak_memory, of: current, at_most: 400_000_000}
 
@@ -42,6 +43,7 @@ sweeps:
     batch: 400000
     sides: *with-the-baseline
     targets:
+      # This is one run, so the launcher reads all records and builds the circuit before the parties start.
       - {figure: records_per_second, of: current, over: baseline, at_least: 3}
 
   - name: encrypt
@@ -73,6 +75,7 @@ sweeps:
       current: {protocol: mascot}
       baseline: {protocol: mascot, peer: baseline}
     targets:
+      # Nearly all of the time is MP-SPDZ making triples, and both sides need as many for the records.
       - {figure: records_per_second, of: current, over: baseline, at_least: 1.3}
       - {figure: peak_memory, of: current, at_most: 1_500_000_000}
 

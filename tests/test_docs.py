@@ -1,11 +1,13 @@
 """The manual against the product. In a page, the lines of ```console blocks that start with "$ " are run in order."""
 
+import inspect
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -65,14 +67,23 @@ def test_the_node_example_prints_a_record(tmp_path):
     assert json.loads(done.stdout)["device"] == "meter-1"
 
 
-def test_the_python_page_has_the_example_and_every_public_name_and_its_code_runs(tmp_path):
-    page = (ROOT / "docs/reference/python.md").read_text()
-    blocks = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    assert blocks[0] == (ROOT / "examples/python/pipeline.py").read_text()
-    assert [name for name in tc.__all__ if f"`{name}" not in page] == []
+@pytest.mark.parametrize("name", ["README.md", "docs/reference/python.md"])
+def test_the_python_examples_run(tmp_path, name):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / name).read_text(), re.MULTILINE | re.DOTALL)
     shutil.copytree(ROOT / "examples/python", tmp_path, dirs_exist_ok=True)
     done = subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "") and done.stdout
+
+
+def test_the_python_page_has_every_public_name_with_its_real_arguments():
+    page = (ROOT / "docs/reference/python.md").read_text()
+    assert [name for name in tc.__all__ if f"`{name}" not in page] == []
+    calls = [call for call in re.findall(r"`([\w.]+)\(([\w, .]*)\)`", page) if call[0].split(".")[0] in tc.__all__]
+    assert len(calls) > 20
+    for name, arguments in calls:
+        real = [each for each in inspect.signature(attrgetter(name)(tc)).parameters if each != "self"]
+        shown = re.findall(r"\w+", arguments)
+        assert (real[: len(shown)], len(real) > len(shown)) == (shown, "..." in arguments), name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
