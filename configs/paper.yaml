@@ -2,7 +2,7 @@ name: paper
 description: >-
   Table 2 and Figures 4, 5, 7 and 8 of the Eevee paper, under MASCOT, in its representation (cells) and in ours (bits).
 
-# The batches are the largest that fit an hour and a half on two cores, and the LAN is plain loopback. A time on which
+# The batches are the largest that fit two hours on two cores, and the LAN is plain loopback. A time on which
 # a claim rests is taken three times, and also for one record, which shows how much of it does not grow with the batch.
 # The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size.
 
@@ -54,10 +54,6 @@ sweeps:
         - ctr-htmac-skinny-128-256
         - ctr-pmac-skinny-128-256
   - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 8, 32, 256]}
-  - <<: *bits
-    name: lan-papers-batch
-    scheme: &pair [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
-    batch: paper
   - &others
     <<: *cells
     name: lan-others
@@ -86,7 +82,12 @@ sweeps:
     repetitions: 1
   - {<<: *medium-others, name: lan-128-others-bits, representation: bits, batch: 32}
 
-  - &long {<<: *cells, name: lan-500, scheme: *pair, message_bytes: 500, batch: [1, 2]}
+  - &long
+    <<: *cells
+    name: lan-500
+    scheme: &pair [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
+    message_bytes: 500
+    batch: [1, 2]
   - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 8]}
   - &long-others
     <<: *long
@@ -140,7 +141,8 @@ sweeps:
     name: wan
     scheme: [jolteon-forkskinny-64-192, ctr-pmac-skinny-128-256]
     message_bytes: 128
-    network: [direct, wan-40]
+    network: wan-40
     batch: 2
     full: {<<: *full, message_bytes: [8, 128], network: wan-40}
   - {<<: *wan, name: wan-bits, representation: bits, batch: 32}
+  - {<<: *wan, name: wan-others, network: direct, repetitions: 1}
