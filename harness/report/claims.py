@@ -84,10 +84,16 @@ def common_batches(runs: Sequence[Frame]) -> list[float]:
 
 
 def _further_ms(runs: Frame) -> float:
-    """The online time that one more record adds, between the smallest batch and the largest."""
-    few, many = runs["batch"].min(), runs["batch"].max()
-    added = many * value(runs, "online_ms", batch=many) - few * value(runs, "online_ms", batch=few)
-    return ratio(max(added, 0), many - few)
+    """The online time that one more record adds, if time is so much for each round and so much for each record.
+
+    It comes from the smallest batch and the largest, and is NaN unless the records took half of the latter's time.
+    Below that, the noise in the rounds would pass for the cost of records.
+    """
+    few, many = batches = runs["batch"].min(), runs["batch"].max()
+    short, long = (batch * value(runs, "online_ms", batch=batch) for batch in batches)
+    rounds = ratio(value(runs, "rounds_online", batch=many), value(runs, "rounds_online", batch=few))
+    further = ratio(long - rounds * short, many - rounds * few)
+    return further if further * many >= long / 2 else math.nan
 
 
 def _projected(frame: Frame, claim: Claim, batch: float, wanted: Sequence[float]) -> float:

@@ -81,8 +81,9 @@ def _batches(sources: Mapping[str, Frame], claims: list[Judged], document: Docum
         3,
         "Where our batch is smaller than the paper's, online time is extended to the paper's batch by what each "
         "further record added between our smallest and largest batch. That gain is modelled, and only tests the "
-        "measured one. A claim is undecided if there is no second batch, or if the modelled gain has another outcome "
-        f"and differs by {SETTLED:.0%} or more.",
+        "measured one. A claim is undecided if the modelled gain has another outcome and differs by "
+        f"{SETTLED:.0%} or more. It is also undecided, with no modelled gain, if only one batch was run or the "
+        "rounds took most of the time.",
     )
     _by_batch(sources, claims, document)
     document.table(

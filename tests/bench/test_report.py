@@ -78,7 +78,7 @@ def test_a_claim_fails_when_the_data_says_so(report):
 
 def timed(scheme, fixed, further, batches, **changes):
     """Runs whose online time is a straight line in the batch."""
-    return [run(scheme=scheme, batch=n, seconds_online=fixed + further * n, **changes) for n in batches]
+    return [run(scheme=scheme, batch=n, seconds_online=fixed + further * n, rounds_online=9, **changes) for n in batches]
 
 
 def verdict_on_time(text, *words):
@@ -99,6 +99,17 @@ def test_online_time_is_undecided_until_a_larger_batch_would_change_nothing(repo
     text = report(*rows)
     assert verdict in verdict_on_time(text)
     assert ("figures/batch.png" in text) == (len(batches) > 1)
+
+
+def test_noise_in_the_rounds_decides_nothing(report):
+    rows = timed(JOLTEON, 2, 0.1, [1, 8], message_bytes=8) + timed(PMAC, 2, 0.01, [1, 8], message_bytes=8)
+    assert "0.743x, undecided" in verdict_on_time(report(*rows))
+
+
+def test_more_rounds_in_a_larger_batch_are_not_taken_for_the_cost_of_records(report):
+    one, ten = timed(JOLTEON, 1, 1, [1, 10], message_bytes=8)
+    text = report(one, ten | {"rounds_online": 27, "seconds_online": 13}, *timed(PMAC, 0, 5, [1, 10], message_bytes=8))
+    assert "| 10 | 3.85x | 4.99x |" in text
 
 
 def test_on_a_slow_network_further_records_cost_what_they_do_without_delay(report):
