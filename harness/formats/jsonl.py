@@ -219,9 +219,7 @@ def text_field(fields: Fields, name: str) -> str:
     return str(getattr(convert(fields, _alone(name, str)), name))
 
 
-def hex_field(fields: Fields, name: str, default: bytes | None = None) -> bytes:
-    if default is not None and fields.get(name) is None:
-        return default
+def hex_field(fields: Fields, name: str) -> bytes:
     return bytes(getattr(convert(fields, _alone(name, Hex)), name))
 
 

@@ -21,8 +21,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {nearest[0]}?)" if nearest else ""
 
 
-def look_up(what: str, name: str, table: Mapping[str, T], listing: str = "") -> T:
+def look_up(what: str, name: str, table: Mapping[str, T]) -> T:
     if name not in table:
-        remedy = f"`{listing}` lists them" if listing else f"choose from {', '.join(table)}"
-        raise UserError(f"unknown {what} {quoted(name)}{suggestion(name, table)}; {remedy}")
+        raise UserError(f"unknown {what} {quoted(name)}{suggestion(name, table)}; choose from {', '.join(table)}")
     return table[name]

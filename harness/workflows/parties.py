@@ -55,9 +55,9 @@ class Parties:
     """One process for each share of the keys, on this machine. They start at once, and stay up until `close`.
 
     `shares` is what `Keys.share` gave, or the directory that it was saved in. The command line and the benchmarks pass
-    a `Cluster`, which brings its own protocol and timeout. `representation` applies to `decrypt` alone. With `measure`,
-    `stats` tells the phases of a run apart, which costs some protocols a short extra run. With `jobs`, that many
-    sets of processes take turns at the runs of `decrypt` and `verify`, side by side.
+    a `Cluster`, which brings its own protocol and timeout. `representation` applies to `decrypt` and `verify`. With
+    `measure`, `stats` tells the phases of a run apart, which costs some protocols a short extra run. With `jobs`, that
+    many sets of processes take turns at the runs of `decrypt` and `verify`, side by side.
 
     Records come from `encrypt` or `read_records`, or are a file's name, a frame, or any iterable of records or dicts.
     A record that is malformed or forged is rejected alone, and raises nothing. After an EngineError the next call

@@ -1,4 +1,4 @@
-"""`analyze`, which computes on decrypted shares, and `open`, the owner's side."""
+"""`parameters`, which encrypts the owner's secrets, and `analyze`, which computes on decrypted shares."""
 
 import sys
 from collections.abc import Iterable
