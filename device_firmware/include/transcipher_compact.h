@@ -1,7 +1,7 @@
 /* The compact record: a reading with all that the parties need to decrypt it, in few bytes.
  *
- * `transcipher frames --from compact` and the party service read it, and docs/how-to/compact.md defines
- * it. The rules at the top of transcipher.h apply, except that nothing is encrypted in place.
+ * `transcipher frames --from compact` and the party service read it, and docs/how-to/compact.md
+ * defines it. The rules at the top of transcipher.h apply, but nothing is encrypted in place.
  *
  * `device` is the name that the key file has for this device, as a UTF-8 string:
  *   - A number from "0" to "65535", without leading zeros, takes 2 bytes.

@@ -55,8 +55,8 @@ class EmulatedScheme:
 
 
 class EmulatedM4:
-    def __init__(self, profile: str, compiler: str | None = None) -> None:
-        self._profile, self._compiler = profile, cross_compiler(compiler).name
+    def __init__(self, profile: str) -> None:
+        self._profile, self._compiler = profile, cross_compiler().name
         self._schemes: dict[str, EmulatedScheme] = {}
         self._keys: dict[tuple[str, bytes], ExpandedKey] = {}
         self.description = f"emulated Cortex-M4, {profile} profile, built with {self._compiler}, modelled cycles"
@@ -76,8 +76,8 @@ class EmulatedM4:
 
 
 @contextmanager
-def open_m4(profile: str, compiler: str | None = None) -> Iterator[EmulatedM4]:
-    device = EmulatedM4(profile, compiler)
+def open_m4(profile: str) -> Iterator[EmulatedM4]:
+    device = EmulatedM4(profile)
     try:
         yield device
     finally:

@@ -109,8 +109,7 @@ class _Flow:
 class Relay:
     """A context manager for any number of forwarded ports, served by threads."""
 
-    def __init__(self, connect_seconds: float = _CONNECT_SECONDS) -> None:
-        self._connect_seconds = connect_seconds
+    def __init__(self) -> None:
         self._listeners: list[socket.socket] = []
         self._connections: set[socket.socket] = set()
         self._closed = threading.Event()
@@ -141,10 +140,10 @@ class Relay:
 
     def _connect(self, to: Address) -> socket.socket | None:
         """The caller was accepted and cannot know that its peer is not up yet, so the relay retries for it."""
-        deadline, pause = time.monotonic() + self._connect_seconds, 0.002
+        deadline, pause = time.monotonic() + _CONNECT_SECONDS, 0.002
         while not self._closed.is_set() and time.monotonic() < deadline:
             try:
-                return socket.create_connection(to, self._connect_seconds)
+                return socket.create_connection(to, _CONNECT_SECONDS)
             except OSError:
                 self._closed.wait(pause := min(1.2 * pause, 0.25))
         return None
