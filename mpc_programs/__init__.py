@@ -1,1 +1,1 @@
-"""Circuits and MP-SPDZ programs. Nothing here touches files, sockets or processes."""
+"""Circuits and MP-SPDZ programs. Running them, and all that parties send or store, is left to `harness`."""

@@ -52,7 +52,7 @@ class Engine(ABC):
     def run(self, job: Job, seat: Seat, shares: ShareFile, heartbeat: Heartbeat = lambda: None) -> Report:
         """One party's side of a run, if the whole run succeeded with all its checks.
 
-        Otherwise it raises PeerGone, CheckFailed or KeyShareWrong, or a plain EngineError for any other cause.
+        Otherwise it raises PeerGone, CheckFailed, KeyShareWrong or ParametersRefused, or else a plain EngineError.
         """
         hosts = [seat.port.getsockname()[0], *(host for host, _ in seat.addresses)]
         if (seat.identity is None or seat.one_machine) and not all(map(is_loopback, hosts)):

@@ -1,1 +1,1 @@
-"""Lowers our programs to MP-SPDZ's. All but `interface`, `layout` and `request` run only inside its compiler."""
+"""Lowers our programs to MP-SPDZ's. All but `interface`, `layout`, `request` and `watch` need its compiler."""

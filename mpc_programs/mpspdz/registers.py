@@ -31,7 +31,7 @@ class _Register(Tape.Register):  # type: ignore[misc]
 
 
 class RegisterFile:
-    """A range of registers: "sb" for 64 secret bits each, "cb" for clear ones."""
+    """A range of registers of one of MP-SPDZ's kinds, such as "sb" for 64 secret bits each, or "cb" for clear ones."""
 
     def __init__(self, kind: str, size: int) -> None:
         self._kind = kind

@@ -146,9 +146,9 @@ class Program:
         """All products of two secrets, whether bits or field elements."""
         return sum(_products(op) for op, _, _ in self.instructions(phase))
 
-    def multiplications(self, phase: str | None = None) -> int:
+    def multiplications(self) -> int:
         """Those of the `and_gates` that take a triple in a field other than GF(2)."""
-        return sum(_products(op) for op, _, _ in self.instructions(phase) if op.field)
+        return sum(_products(op) for op, _, _ in self.instructions() if op.field)
 
     @property
     def fields(self) -> list[int]:
