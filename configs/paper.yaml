@@ -98,7 +98,7 @@ sweeps:
       - umbreon-forkskinny-128-256
       - espeon-forkskinny-128-384
       - ctr-pmac-skinny-128-256
-    batch: 2
+    batch: 1
     repetitions: 1
   - {<<: *long-others, name: lan-500-others-bits, representation: bits, batch: 8}
 
