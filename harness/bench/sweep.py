@@ -1,13 +1,12 @@
 """A whole sweep: the checks before it, the points that remain, and the record of each."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from harness.bench import manifest, peers, runner, ssh
 from harness.bench.config import BenchConfig
-from harness.bench.counts import record_cost
 from harness.bench.points import Comparison, Point
 from harness.bench.store import NO_FAILURE, open_store
 from harness.bench.targets import verdict
@@ -17,17 +16,6 @@ from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
 from harness.network.netem import require_netem
 from harness.support.toolchain import cross_compiler, host_compiler
-
-
-def listing(points: Sequence[Point]) -> Iterator[str]:
-    """A line for each point. The ANDs are the batch size times those of one record, which counts its key set-up."""
-    yield f"{'ANDs':>15} {'depth':>6} {'runs':>4}  point"
-    for point in points:
-        gates = depth = ""
-        if point.uses_engine:
-            one = record_cost(point.scheme, point.message_bytes, point.ad_bytes, point.target)
-            gates, depth = f"{point.batch * one.and_gates:,}", str(one.rounds)
-        yield f"{gates:>15} {depth:>6} {point.repetitions:>4}  {point}"
 
 
 def _engine(protocol: str) -> Engine:

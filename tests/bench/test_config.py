@@ -94,8 +94,9 @@ def test_a_missing_mp_spdz_stops_the_sweep_before_it_starts(tmp_path):
 
 def test_dry_run_lists_points_and_their_cost(tmp_path):
     path = write_config(tmp_path, {"message_bytes": [8, 128], "batch": 10})
-    lines = transcipher("bench", path, "--dry-run").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["ANDs", "40,630", "419,830"]
+    done = transcipher("bench", path, "--dry-run")
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ANDs", "40,630", "419,830"]
+    assert done.stderr == "2 points: about 7 s and 0.3 GB, modelled for two cores\n"
 
 
 def test_unsupported_combinations_can_be_skipped(tmp_path):

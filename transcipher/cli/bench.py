@@ -20,7 +20,7 @@ class Emulator(StrEnum):
 def bench(
     config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A YAML file, or a shipped one such as quick.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Points that it already holds are kept.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the points and their cost.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the points, and estimate time and memory.")] = False,
     only: Annotated[list[str] | None, typer.Option(metavar="SWEEP", help="Run this sweep alone; repeatable.")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Use the sweeps' `full` sizes, which take hours to days.")
@@ -37,8 +37,9 @@ def bench(
 ) -> None:
     """Run or resume a benchmark sweep. It writes results.csv, logs and a manifest."""
     from harness.bench.config import load
+    from harness.bench.estimate import listing, summary
     from harness.bench.points import expand
-    from harness.bench.sweep import listing, sweep
+    from harness.bench.sweep import sweep
     from harness.formats.shipped import BENCHMARKS, locate
     from harness.formats.text import display_name
 
@@ -51,7 +52,7 @@ def bench(
     if dry_run:
         for line in listing(points):
             print(line, flush=True)
-        say(f"{len(points)} points")
+        say(summary(points))
     elif out is None:
         raise UserError("pass --out DIR, or --dry-run")
     elif failed := sweep(loaded, points, out, keep, say, note):
