@@ -1,3 +1,3 @@
 """File formats, engines, device runners, workflows, benchmarks and the party service."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -7,7 +7,7 @@ import pytest
 
 from harness.device import PROFILES
 from harness.device.m4 import EmulatedScheme
-from mpc_programs.pipeline.cost import export
+from mpc_programs.pipeline.export import export
 from mpc_programs.schemes import SCHEMES
 from tests import support, vectors
 from tests.circuits.support import key_for, seal, unseal, with_its_right_tag

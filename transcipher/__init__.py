@@ -57,9 +57,10 @@ if TYPE_CHECKING:
     from harness.workflows.encryption import encrypt, iter_encrypt, tag
     from harness.workflows.frames import iter_frames, read_frames
     from harness.workflows.keys import Keys, Shares
+    from harness.workflows.outcomes import Outcome
     from harness.workflows.parameters import encrypt_parameters
     from harness.workflows.parties import Parties
-    from harness.workflows.records import Outcome, read_records, write_records
+    from harness.workflows.records import read_records, write_records
     from harness.workflows.results import Analysis, Result, Sealed
     from mpc_programs.pipeline.records import Record
     from mpc_programs.scheme import Scheme

@@ -105,3 +105,7 @@ TC_FUNCTION(tc_blake2s_compress)
 TC_END(tc_blake2s_compress)
 
 #endif
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif

@@ -219,3 +219,7 @@ TC_FUNCTION(tc_skinny64_fork)
 TC_END(tc_skinny64_fork)
 
 #endif
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif

@@ -255,3 +255,7 @@ TC_FUNCTION(tc_skinny64_spread_keys)
 TC_END(tc_skinny64_spread_keys)
 
 #endif
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif

@@ -255,3 +255,7 @@ TC_FUNCTION(tc_skinny128_wide_rounds)
 TC_END(tc_skinny128_wide_rounds)
 
 #endif
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif

@@ -297,3 +297,7 @@ TC_FUNCTION(tc_skinny64_add_cell_12)
 TC_END(tc_skinny64_add_cell_12)
 
 #endif
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif

@@ -16,7 +16,7 @@ from cryptography import x509
 from harness.bench.orders import peak_memory_of
 from harness.bench.points import Row, Side
 from harness.bench.samples import Context
-from harness.engines.job import reserve_port
+from harness.engines.seat import reserve_port
 from harness.engines.tls import new_identity
 from harness.support.errors import EngineError
 from harness.support.secret_files import replacing

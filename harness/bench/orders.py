@@ -10,7 +10,7 @@ import threading
 from dataclasses import asdict
 from pathlib import Path
 
-from harness.engines.job import Address
+from harness.engines.seat import Address
 from harness.engines.tls import Identity, pinned_context
 from harness.engines.worker import Worker
 from harness.network import Link, probe

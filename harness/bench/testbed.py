@@ -10,8 +10,9 @@ from typing import Any, TypeVar, cast
 from harness.bench import orders, ssh
 from harness.bench.points import Point
 from harness.engines.cluster import Cluster, Host, local_hosts
-from harness.engines.job import Address, Job, Report
+from harness.engines.job import Job, Report
 from harness.engines.protocols import PROTOCOLS
+from harness.engines.seat import Address
 from harness.engines.tls import new_identity
 from harness.engines.worker import Worker
 from harness.formats.keys import KeyFile

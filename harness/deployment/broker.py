@@ -9,11 +9,11 @@ from pathlib import Path
 
 from cryptography import x509
 
-from harness.deployment.dealer import write_secret
 from harness.engines.tls import Identity, new_identity
 from harness.service.config import ANSWERS_TOPIC, CONTROL_TOPIC, RECORDS_TOPIC, RESULTS_TOPIC
 from harness.support.errors import UserError
 from harness.support.names import quoted
+from harness.support.secret_files import write_secret
 
 CERTIFICATE_DAYS = 3650
 

@@ -13,17 +13,10 @@ from harness.formats.keys import Holder, KeyFile, Role, read_keys, scheme_named
 from harness.service.signed import key_id
 from harness.support.errors import UserError
 from harness.support.names import quoted, suggestion
-from harness.support.secret_files import replacing
+from harness.support.secret_files import write_secret
 from mpc_programs.analysis import carry_key
 
 FORMAT, VERSION = "transcipher-deployment", 1
-
-
-def write_secret(path: Path, data: bytes | str) -> None:
-    for directory in (path.parent.parent, path.parent):
-        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(data.encode() if isinstance(data, str) else data)
 
 
 def _state_path(root: Path) -> Path:

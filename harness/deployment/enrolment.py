@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING
 import msgspec
 from pydantic import Field
 
-from harness.deployment.dealer import write_secret
 from harness.formats.config import Config
-from harness.formats.jsonl import device_name, read_strictly
+from harness.formats.fields import device_name
+from harness.formats.jsonl import read_strictly
 from harness.formats.keys import KeyFile, read_keys
 from harness.formats.text import open_text
 from harness.service.config import Broker
 from harness.service.signed import MOST_BYTES, Answer, Order, Signed, order_id, public_key_of
 from harness.support.batching import by_size
 from harness.support.errors import EngineError, UserError, refusing
+from harness.support.secret_files import write_secret
 
 if TYPE_CHECKING:
     from harness.service.mqtt import Session

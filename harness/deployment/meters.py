@@ -9,7 +9,8 @@ from harness.demo.readings import reading as made_up
 from harness.device.node import open_node
 from harness.formats.analysis import Analysis
 from harness.formats.config import Config, load_config
-from harness.formats.jsonl import Fields, device_field, dump, read_strictly, text_field
+from harness.formats.fields import device_field, text_field
+from harness.formats.jsonl import Fields, dump, read_strictly
 from harness.formats.readings import Reading
 from harness.formats.readings.text import read_readings
 from harness.formats.text import display_name

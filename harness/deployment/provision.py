@@ -3,6 +3,7 @@
 A change is saved in the dealer's directory first and then written out, so one that is cut short can be completed.
 """
 
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,7 +13,7 @@ from harness.deployment.dealer import Dealer
 from harness.deployment.roles import DATABASE, Roles, owner_directory
 from harness.deployment.spec import Spec
 from harness.engines.protocols import protocol_named
-from harness.formats.jsonl import device_name
+from harness.formats.fields import device_name
 from harness.formats.keys import Holder
 from harness.formats.shares import read_shares
 from harness.service.config import PartyConfig, load_anchored
@@ -21,7 +22,7 @@ from harness.service.questions import check_analysis
 from harness.service.recovery import carry_over
 from harness.service.steps import FirstFormat, Step
 from harness.service.store import identity_of, unfinished_step
-from harness.support.errors import UserError, refusing
+from harness.support.errors import Caution, UserError, refusing
 from harness.support.names import quoted
 from mpc_programs.schemes import SCHEMES
 
@@ -42,6 +43,10 @@ def _check(spec: Spec, holders: dict[str, Holder]) -> None:
 
 def _write_out(dealer: Dealer) -> Dealer:
     _check(dealer.spec, dealer.keys.holders)
+    for directory in (dealer.root / f"party-{party}" for party in range(len(dealer.spec.parties))):
+        if dealer.shared and not (directory / "party.key").exists():
+            text = f"{directory} lacked its party.key and gets a new one, which cannot read shares that were enrolled"
+            warnings.warn(f"{text}; if the party has only moved, bring its directory back and repeat this", Caution, 2)
     dealer.save()
     Roles(dealer.root, dealer.spec, dealer.ledger, dealer).write()
     dealer.save()

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from harness.deployment.broker import ADDED, CERTIFICATE_DAYS, write_broker, write_topics
-from harness.deployment.dealer import Dealer, write_secret
+from harness.deployment.dealer import Dealer
 from harness.deployment.spec import Spec
 from harness.device.storage import provision as write_flash
 from harness.engines.tls import new_identity, party_name
@@ -27,6 +27,7 @@ from harness.service.config import split_address
 from harness.service.signed import public_key_of
 from harness.support.errors import UserError
 from harness.support.names import quoted
+from harness.support.secret_files import write_secret
 from harness.workflows.programs import UserProgram
 
 DATABASE = "state/party.sqlite"

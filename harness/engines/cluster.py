@@ -16,9 +16,10 @@ from cachetools import LRUCache
 
 from harness.engines import DEFAULT_TIMEOUT, worker
 from harness.engines.embedded.ring import local_links
-from harness.engines.job import Address, Executable, Fit, Heartbeat, Job, Report
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Report
 from harness.engines.protocols import EMBEDDED, Protocol
 from harness.engines.registry import engine_for
+from harness.engines.seat import Address
 from harness.engines.worker import Hello, Worker
 from harness.formats.shares import ShareFile, Sharing, party_path, party_paths
 from harness.support import limits

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat, is_loopback
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Report
 from harness.engines.protocols import Protocol
+from harness.engines.seat import Seat, is_loopback
 from harness.formats.shares import ShareFile
 from harness.support.errors import CheckFailed, EngineError, KeyShareWrong, UserError
 from mpc_programs.analysis.parameters import PARAMETERS_ALTERED

@@ -1,8 +1,6 @@
 """What a party is given for one run, and what it reports."""
 
 import hashlib
-import ipaddress
-import socket
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -10,12 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 from harness.engines import DEFAULT_TIMEOUT
 from harness.engines.protocols import Protocol
-from harness.engines.tls import Identity
 from harness.formats.shares import Sharing
 from mpc_programs.circuit import Inputs, Program
 from mpc_programs.circuit.ir.packing import Planes
 
-Address: TypeAlias = tuple[str, int]
 Heartbeat: TypeAlias = Callable[[], object]  # called after each round; it may raise to end the run
 
 
@@ -76,33 +72,6 @@ class Job:
         circuits = [(self.program, self.inputs), *([self.sealing] if self.sealing else [])]
         public = (digest for program, inputs in circuits for digest in (program.digest, inputs.digest()))
         return _digest(settings, sharing.identifier.encode(), *public, self.context)
-
-
-@dataclass(frozen=True)
-class Seat:
-    """One party's place in the network."""
-
-    port: socket.socket  # from `reserve_port`
-    addresses: Sequence[Address]  # where this party reaches each party; its own entry is not used
-    identity: Identity | None  # None turns TLS off, which is allowed on loopback only
-    certificates: Sequence[bytes] = ()
-    one_machine: bool = False  # all parties are on loopback, so MP-SPDZ needs no tunnel
-    links: Sequence[socket.socket] = ()  # of the embedded engine, in place of the network: outgoing and incoming
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def reserve_port(host: str, port: int = 0) -> socket.socket:
-    """A bound socket. Where MP-SPDZ listens on the same port, it just keeps others off."""
-    reserved = socket.socket()
-    reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    reserved.bind((host, port))
-    return reserved
 
 
 @dataclass

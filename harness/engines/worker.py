@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from harness.engines.job import Address, Executable, Job, Report, Seat, reserve_port
+from harness.engines.job import Executable, Job, Report
 from harness.engines.protocols import Protocol
 from harness.engines.registry import engine_for
+from harness.engines.seat import Address, Seat, reserve_port
 from harness.engines.tls import new_identity, party_name
 from harness.formats.shares import ShareFile, Sharing, read_shares
 from harness.support.mapped import Mapped

@@ -87,8 +87,9 @@ def render_chart(result: Mapping[str, Any], format: Format = "svg", title: str =
         axes.spines[["top", "right"]].set_visible(False)
         if re.match(r"\s*histogram\s*\(", output):
             _histogram(axes, output, list(values.values()))
-        elif isinstance(vector := values.get(""), list):  # of a program
-            axes.plot(vector, ".")
+        elif any(isinstance(value, list) for value in values.values()):  # the vectors of a program
+            for vector in values.values():
+                axes.plot(vector, ".")
         elif all(map(WINDOW.fullmatch, values)):
             _over_time(axes, values)
         else:

@@ -10,16 +10,8 @@ from pathlib import Path
 from typing import Literal, TypeAlias, cast
 
 from harness.formats import vendor_keys
-from harness.formats.jsonl import (
-    Entry,
-    Fields,
-    device_field,
-    dump,
-    hex_field,
-    minding_fields,
-    read_strictly,
-    text_field,
-)
+from harness.formats.fields import device_field, hex_field, minding_fields, text_field
+from harness.formats.jsonl import Entry, Fields, dump, read_strictly
 from harness.formats.text import Origin, display_name
 from harness.support.errors import UserError, of_type, refusing
 from harness.support.names import quoted, suggestion

@@ -11,7 +11,8 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from harness.formats.jsonl import Entry, Fields, Hex, convert, device_field, minding_fields
+from harness.formats.fields import Hex, convert, device_field, minding_fields
+from harness.formats.jsonl import Entry, Fields
 from harness.formats.keys import Holder, device_scheme, name_among
 from harness.formats.lines import OVERHEAD_BYTES, Line, Lines, recut
 from harness.formats.text import Origin

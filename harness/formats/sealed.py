@@ -15,7 +15,8 @@ import msgspec
 
 from harness.formats.analysis import Analysis
 from harness.formats.config import validate
-from harness.formats.jsonl import Fields, Hex, convert, parse_document
+from harness.formats.fields import Hex, convert
+from harness.formats.jsonl import Fields, parse_document
 from harness.formats.keys import Holder, KeyFile
 from harness.formats.outputs import Value
 from harness.formats.text import decode, open_text

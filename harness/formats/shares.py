@@ -11,7 +11,8 @@ from typing import Annotated, cast
 import msgspec
 import numpy as np
 
-from harness.formats.jsonl import Fields, convert, dump, hex_field, read_strictly
+from harness.formats.fields import convert, hex_field
+from harness.formats.jsonl import Fields, dump, read_strictly
 from harness.formats.keys import Holder, KeyFile, Role
 from harness.support import limits
 from harness.support.errors import UserError

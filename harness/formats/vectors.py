@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.formats.jsonl import hex_field
+from harness.formats.fields import hex_field
 from harness.formats.text import display_name, open_text
 from harness.support import limits
 from harness.support.errors import UserError

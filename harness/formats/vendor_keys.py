@@ -9,7 +9,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from harness.formats.jsonl import Fields, hex_field
+from harness.formats.fields import hex_field
+from harness.formats.jsonl import Fields
 from harness.support.errors import Caution
 from mpc_programs.scheme import Scheme
 

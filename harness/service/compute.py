@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
+from harness.engines.seat import Seat, reserve_port
 from harness.engines.tls import Identity
 from harness.engines.worker import ARGUMENTS, Worker
 from harness.formats.shares import ShareFile

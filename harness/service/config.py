@@ -8,11 +8,11 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness.engines import DEFAULT_TIMEOUT
-from harness.engines.job import Address, is_loopback
+from harness.engines.seat import Address, is_loopback
 from harness.formats import frames
 from harness.formats.config import Config, load_config
+from harness.formats.fields import device_name, hex_field
 from harness.formats.grouping import SECONDS
-from harness.formats.jsonl import device_name, hex_field
 from harness.support.errors import UserError
 
 Model = TypeVar("Model", bound=Config)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.formats.jsonl import device_field, read_strictly, text_field
+from harness.formats.fields import device_field, text_field
+from harness.formats.jsonl import read_strictly
 from harness.formats.keys import Holder, Role
 from harness.formats.shares import ShareFile
 from harness.service.entries import KEY_TAG_BYTES, digest_of

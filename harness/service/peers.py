@@ -9,7 +9,7 @@ from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from harness.engines.job import Address
+from harness.engines.seat import Address
 from harness.engines.tls import Identity, pinned_context
 from harness.support.errors import PeerGone, UserError
 

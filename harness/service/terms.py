@@ -9,7 +9,8 @@ import msgspec
 from harness.engines.protocols import protocol_named
 from harness.engines.registry import engine_for
 from harness.formats.analysis import time_in_ad
-from harness.formats.jsonl import Fields, device_field
+from harness.formats.fields import device_field
+from harness.formats.jsonl import Fields
 from harness.formats.keys import device_scheme, refuse_insecure
 from harness.formats.records import check_lengths, parse_record
 from harness.formats.shares import read_shares

@@ -12,7 +12,7 @@ from harness.formats.lines import Lines, recut
 from harness.support.errors import UserError
 from harness.workflows.computation import Computation
 from harness.workflows.decryption import device_schemes
-from harness.workflows.records import Outcome, outcomes_of
+from harness.workflows.outcomes import Outcome, outcomes_of
 from harness.workflows.runner import Runner
 from harness.workflows.sealing import Order
 from harness.workflows.spanning import Spanning

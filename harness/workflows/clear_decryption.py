@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from harness.formats.keys import refuse_insecure
 from harness.support.errors import as_errors
 from harness.workflows.keys import Keys, whole_keys
-from harness.workflows.records import Outcome, Outcomes, Progress, Source, lines_of, outcomes_of
+from harness.workflows.outcomes import Outcome, Outcomes, outcomes_of
+from harness.workflows.records import Progress, Source, lines_of
 from mpc_programs.pipeline import clear
 
 

@@ -12,8 +12,9 @@ from harness.engines.job import Job, Report
 from harness.formats.lines import Lines
 from harness.formats.records import check_field_size
 from harness.support.overlap import overlapped
+from harness.workflows.outcomes import Outcome, outcomes_of
 from harness.workflows.plaintext_shares import hold_shares, spool_shares
-from harness.workflows.records import Outcome, Progress, outcomes_of
+from harness.workflows.records import Progress
 from harness.workflows.stats import Stats
 from mpc_programs.circuit import Target
 from mpc_programs.pipeline.decryption import Readout, Release, build_decryption

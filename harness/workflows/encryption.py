@@ -21,7 +21,8 @@ from harness.support.names import suggestion
 from harness.support.paths import FileName
 from harness.workflows import nonces
 from harness.workflows.keys import Keys, whole_keys
-from harness.workflows.records import Outcome, Progress, Records, Source, entries_of, origin_of
+from harness.workflows.outcomes import Outcome
+from harness.workflows.records import Progress, Records, Source, entries_of, origin_of
 from mpc_programs.circuit import Strings
 from mpc_programs.circuit.ir.packing import Flags
 from mpc_programs.pipeline import clear

@@ -13,7 +13,8 @@ from harness.formats.frames.text import from_hex
 from harness.formats.text import open_binary
 from harness.support.errors import Caution, UserError, as_errors, of_type
 from harness.support.paths import FileName, as_path
-from harness.workflows.records import Outcome, Records
+from harness.workflows.outcomes import Outcome
+from harness.workflows.records import Records
 from mpc_programs.pipeline.records import Record
 
 _PIECE = 1 << 16  # bytes

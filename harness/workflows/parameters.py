@@ -9,12 +9,12 @@ from harness.formats.analysis import load_layout
 from harness.formats.config import read_yaml
 from harness.formats.keys import Holder
 from harness.formats.layout import Packing
-from harness.formats.text import display_name
+from harness.formats.text import STDIN, display_name
 from harness.support.errors import UserError, as_errors, refusing
 from harness.support.names import quoted, suggestion
 from harness.support.paths import FileName, as_path
 from harness.workflows.keys import Keys, whole_keys
-from harness.workflows.records import read_records
+from harness.workflows.records import RecordFile, read_records
 from harness.workflows.sealing import reserve_nonce
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record
@@ -69,7 +69,8 @@ def load_parameters(source: Record | FileName | None, packing: Packing, *owners:
             raise UserError("parameters were given, but the analysis has no `parameters`")
         return None
     if not isinstance(source, Record):
-        records, name = read_records(source), display_name(as_path(source))
+        path = as_path(source)
+        records, name = RecordFile(path) if path == STDIN else read_records(path), display_name(path)
         try:
             (source,) = records
         except (ValueError, UserError):  # the message could show a value, if this is the file in the clear

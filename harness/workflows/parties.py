@@ -18,8 +18,9 @@ from harness.support.overlap import overlapped
 from harness.support.paths import FileName, as_path
 from harness.workflows.decryption import Decryptor, device_schemes
 from harness.workflows.keys import Keys, Shares
+from harness.workflows.outcomes import Outcome, Outcomes, outcomes_of
 from harness.workflows.plaintext_shares import collecting_shares
-from harness.workflows.records import Outcome, Outcomes, Progress, Source, lines_of, origin_of, outcomes_of
+from harness.workflows.records import Progress, Source, lines_of, origin_of
 from harness.workflows.stats import Stats
 from mpc_programs.circuit.ir.graph import Optimization, Representation
 from mpc_programs.pipeline.decryption import Release

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.engines.cluster import Cluster
 from harness.engines.engine import Engine, ParametersRefused
 from harness.engines.job import Job
-from harness.engines.mpspdz.bytecode import own_layout
+from harness.engines.mpspdz.layouts import own_layout
 from harness.engines.mpspdz.own_program import compile_own
 from harness.engines.protocols import PROTOCOLS, Protocol
 from harness.engines.registry import engine_for

@@ -14,7 +14,7 @@ from harness.support.errors import UserError, as_errors
 from harness.support.paths import FileName, as_path
 from harness.support.secret_files import replacing
 from harness.workflows.keys import Keys, whole_keys
-from harness.workflows.records import Outcome, Outcomes, data_frame
+from harness.workflows.outcomes import Outcome, Outcomes, data_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -15,7 +15,7 @@ import numpy as np
 from harness.formats.keys import Holder
 from harness.formats.lines import Lines
 from harness.support.errors import UserError
-from harness.workflows.records import Outcome, outcome_type
+from harness.workflows.outcomes import Outcome, outcome_type
 from mpc_programs.circuit import Strings
 from mpc_programs.circuit.ir.packing import Indices
 from mpc_programs.pipeline.records import Batch

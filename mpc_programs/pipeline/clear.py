@@ -1,13 +1,16 @@
 """Every scheme evaluated on the host, with whole keys. This is not constant-time; the C library is."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from mpc_programs.ciphers import Keys
 from mpc_programs.circuit import Strings
 from mpc_programs.pipeline.records import Batch, Group, Record, grouped
+from mpc_programs.scheme import Scheme
 from mpc_programs.schemes import SCHEMES
 
 
@@ -54,3 +57,9 @@ def check(records: Sequence[Record], keys: Mapping[str, bytes]) -> list[bytes | 
         for position, text, valid in outcomes:
             results[position] = text if valid else None
     return results
+
+
+def sample_key(scheme: Scheme) -> bytes:
+    """A fixed, public key that the scheme accepts, for made-up records."""
+    keys = (hashlib.shake_128(b"%d" % attempt).digest(scheme.key_bytes) for attempt in count())
+    return next(filter(scheme.mode.accepts_key, keys))

@@ -2,7 +2,6 @@
 
 import hashlib
 from contextlib import suppress
-from itertools import count
 
 from mpc_programs.circuit import Target
 from mpc_programs.pipeline import clear
@@ -18,8 +17,7 @@ def fingerprint(scheme: Scheme, message_bytes: int, target: Target) -> str:
         with suppress(ValueError):
             scheme.check_lengths(scheme.nonce_bytes, len(ad), message_bytes)
             messages.append(Record("", scheme.name, bytes(range(scheme.nonce_bytes)), ad, b"m" * message_bytes))
-    keys = (hashlib.shake_128(b"%d" % attempt).digest(scheme.key_bytes) for attempt in count())
-    records = clear.protect(messages, {"": next(filter(scheme.mode.accepts_key, keys))})
+    records = clear.protect(messages, {"": clear.sample_key(scheme)})
     row = {name: value for name, value in vars(scheme).items() if name != "mode"}
     gates = build_decryption(records, target, "plaintext")[0].digest if records else b""
     return hashlib.sha256(repr((row, records, gates)).encode()).hexdigest()

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness.formats.readings.cells import parse_time
 from harness.formats.readings.options import Conventions
 from harness.formats.readings.text import read_readings
+from harness.formats.readings.timestamps import parse_time
 from harness.support.errors import UserError
 from tests.analysis.support import LAYOUT, analysis_of
 

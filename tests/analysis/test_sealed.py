@@ -141,6 +141,11 @@ def test_a_copy_of_the_share_directory_does_not_repeat_a_nonce(tmp_path):
     assert second.salt != copied.salt
 
 
+def test_a_programs_vectors_are_charted_with_or_without_groups():
+    for result in ({"scores": [1, 2]}, {"m1": {"scores": [1, 2]}, "m2": {"scores": [3, 4]}}):
+        assert b"scores" in render_chart(result)
+
+
 def test_charts_take_names_as_data():
     values = {"count": 3, "variance(x)": None, "histogram(x, 0, 1, 2)": [1, 2]}
     for result in ({}, values, {"<b>$\\frac$ --> \0": values}, {"$^$ 2026-01-01T00:00:00Z": values}):

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness.engines.job import reserve_port
+from harness.engines.seat import reserve_port
 from harness.network import Link, netem, probe
 from harness.network.relay import Relay, Wire
 

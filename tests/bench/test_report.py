@@ -78,7 +78,9 @@ def test_a_claim_fails_when_the_data_says_so(report):
 
 def timed(scheme, fixed, further, batches, **changes):
     """Runs whose online time is a straight line in the batch."""
-    return [run(scheme=scheme, batch=n, seconds_online=fixed + further * n, rounds_online=9, **changes) for n in batches]
+    return [
+        run(scheme=scheme, batch=n, seconds_online=fixed + further * n, rounds_online=9, **changes) for n in batches
+    ]
 
 
 def verdict_on_time(text, *words):

@@ -10,7 +10,7 @@ from mpc_programs.circuit import Bits, Circuit, Pieces, SlicedText, Strings
 from mpc_programs.circuit.ir.effects import publish
 from mpc_programs.modes.ctr_htmac import record_hash
 from mpc_programs.pipeline import clear
-from mpc_programs.pipeline.cost import export
+from mpc_programs.pipeline.export import export
 from mpc_programs.pipeline.records import Record, numbered
 from mpc_programs.schemes import SCHEMES
 from tests.circuits.support import DEFAULTS, bits, evaluate, key_for, seal, xor

@@ -79,6 +79,13 @@ def test_rotation_replaces_key_and_login_and_keeps_the_old_key(tmp_path):
     assert (tmp_path / "devices" / "flash" / f"device-{Dealer.load(tmp_path).key_id('kitchen')}.bin").exists()
 
 
+def test_a_party_that_gets_a_new_private_key_is_named(tmp_path):
+    dealer = deploy(tmp_path)
+    shutil.rmtree(tmp_path / "party-1")
+    with pytest.warns(tc.Caution, match="party-1 lacked its party.key"):
+        provision.update(dealer.spec, tmp_path)
+
+
 def test_a_flash_is_never_written_twice(tmp_path):
     dealer = deploy(tmp_path / "a", broker=True, emulate=True)
     for flash in tmp_path.glob("a/devices/flash/*"):

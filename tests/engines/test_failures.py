@@ -14,8 +14,8 @@ import pytest
 
 from harness.engines.cluster import Cluster, local_hosts
 from harness.engines.embedded.ring import Ring, local_links
-from harness.engines.job import Seat, reserve_port
 from harness.engines.protocols import PROTOCOLS
+from harness.engines.seat import Seat, reserve_port
 from harness.engines.tls import new_identity, party_name, pinned_context
 from harness.formats.records import record_fields
 from harness.formats.shares import deal, write_shares

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness.engines.mpspdz import memory
-from harness.engines.mpspdz.bytecode import layout_of, tuned_sacrifice
+from harness.engines.mpspdz.layouts import layout_of, tuned_sacrifice
 from harness.engines.mpspdz.log import preprocessing
 from harness.engines.mpspdz.triples import batches_for
 from harness.engines.protocols import PROTOCOLS

@@ -13,10 +13,10 @@ import pytest
 
 from harness.engines.cluster import Cluster, Host
 from harness.engines.embedded.ring import Ring
-from harness.engines.job import Seat, reserve_port
 from harness.engines.mpspdz import confine
 from harness.engines.mpspdz.tunnel import tunnel
 from harness.engines.protocols import PROTOCOLS
+from harness.engines.seat import Seat, reserve_port
 from harness.engines.tls import new_identity, party_name, pinned_context
 from harness.formats.shares import deal, party_paths, write_shares
 from harness.support.errors import UserError

@@ -13,11 +13,11 @@ from textwrap import dedent
 
 import pytest
 
-from harness.engines.job import Seat, reserve_port
 from harness.engines.mpspdz.bytecode import compiled_files
 from harness.engines.mpspdz.installation import Installation
 from harness.engines.mpspdz.process import execute
 from harness.engines.mpspdz.workspace import HOSTS, workspace
+from harness.engines.seat import Seat, reserve_port
 from harness.engines.tls import new_identity, party_name
 from mpc_programs.pipeline import clear
 from mpc_programs.pipeline.records import Record

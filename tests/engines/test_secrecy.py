@@ -10,9 +10,10 @@ import pytest
 
 from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
-from harness.engines.job import Job, Seat, reserve_port
+from harness.engines.job import Job
 from harness.engines.protocols import PROTOCOLS
 from harness.engines.registry import engine_for
+from harness.engines.seat import Seat, reserve_port
 from harness.engines.tls import new_identity, party_name
 from harness.formats.shares import deal, read_shares
 from harness.support.errors import CheckFailed, ConnectionLost, UserError

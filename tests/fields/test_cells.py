@@ -12,6 +12,7 @@ from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.circuit.ir.schedule import schedule
 from mpc_programs.pipeline import cost
 from mpc_programs.pipeline.decryption import KEY_CHECK_FAILED, KEYS, build_decryption
+from mpc_programs.pipeline.export import export
 from mpc_programs.pipeline.table2 import PRIMITIVES
 from mpc_programs.schemes import SCHEMES
 from tests.fields.support import CELLS, Aborted, evaluate, forged, sample, simulate
@@ -122,4 +123,4 @@ def test_rounds_do_not_grow_with_the_batch():
 
 def test_cells_are_not_exported():
     with pytest.raises(ValueError, match="Bristol Fashion"):
-        cost.export(SCHEMES[JOLTEON], 8, target=Target("cells"))
+        export(SCHEMES[JOLTEON], 8, target=Target("cells"))

@@ -14,6 +14,7 @@ from mpc_programs.mimc.residues import PRIME, Known
 from mpc_programs.modes.ctr_mimc import KeyedMimc
 from mpc_programs.pipeline import clear, cost
 from mpc_programs.pipeline.decryption import build_decryption
+from mpc_programs.pipeline.export import export
 from mpc_programs.schemes import SCHEMES
 from tests import vectors
 from tests.fields.support import MIMC, evaluate, forged, sample, simulate
@@ -129,4 +130,4 @@ def test_cost_counts_146_multiplications_a_call(name, calls):
 
 def test_mimc_is_not_exported():
     with pytest.raises(ValueError, match="Bristol Fashion"):
-        cost.export(SCHEMES[DEFAULTS[0]], 8)
+        export(SCHEMES[DEFAULTS[0]], 8)

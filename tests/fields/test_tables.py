@@ -24,6 +24,7 @@ from mpc_programs.circuit.ir.schedule import schedule
 from mpc_programs.pipeline import cost
 from mpc_programs.pipeline.decryption import KEY_CHECK_FAILED, KEYS, ONLINE, build_decryption
 from mpc_programs.pipeline.decryption import TABLES as MAKING
+from mpc_programs.pipeline.export import export
 from mpc_programs.schemes import SCHEMES
 from tests.fields.support import (
     TABLES,
@@ -182,7 +183,7 @@ def test_cost():
     assert (result.tables, result.multiplications) == (16 * (rounds + comparison), 8 * rounds + 11 * comparison)
     assert str(result) == "10,656 tables from 5,337 multiplications, 53 rounds"
     with pytest.raises(ValueError, match="Bristol Fashion"):
-        cost.export(SCHEMES[JOLTEON], 8, target=Target("tables"))
+        export(SCHEMES[JOLTEON], 8, target=Target("tables"))
 
 
 def fit(program):

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from harness.formats import objects
-from harness.formats.jsonl import device_name
+from harness.formats.fields import device_name
 from harness.formats.layout import Field, Packing
-from harness.formats.readings import cells, columns
+from harness.formats.readings import cells, columns, timestamps
 from harness.formats.readings import frames as python_frames
 from harness.formats.readings import text as csv_text
 from harness.formats.readings.options import Conventions
@@ -87,7 +87,7 @@ def test_numbers_in_a_column_are_packed_as_each_would_be(scale, mark):
 @pytest.mark.parametrize("order", ["dmy", "mdy", None])
 def test_times_in_a_column_are_read_as_each_would_be(zone, order):
     def parse(cell):
-        return outcome(cells.parse_time, cell, order, ZoneInfo(zone))
+        return outcome(timestamps.parse_time, cell, order, ZoneInfo(zone))
 
     rng, texts = random.Random(f"{zone}{order}"), []
     for _ in range(600):
@@ -100,15 +100,15 @@ def test_times_in_a_column_are_read_as_each_would_be(zone, order):
     assert len(in_bulk) > 100 and in_bulk == {text: parse(text) for text in in_bulk}
     for positions, periods, which, _ in columns.periods(column):
         for at, period in zip(positions, which, strict=True):
-            assert cells.orders_of(periods[period].first) == cells.orders_of(texts[at])
+            assert timestamps.orders_of(periods[period].first) == timestamps.orders_of(texts[at])
 
 
 @pytest.mark.parametrize("spelling", [*FORMATS[:4], *FORMATS[5:9], "%s"])
 def test_the_times_of_one_hour_cost_two_conversions_for_each_shape(spelling):
     texts = [datetime(2026, 1, 22, 12, 10 + n // 50, 10 + n % 50, 123456).strftime(spelling) for n in range(500)]
     asked = []
-    found = columns.parse_times(columns.Column(texts), lambda cell: asked.append(cell) or cells.parse_time(cell))
-    assert found.tolist() == list(map(cells.parse_time, texts)) and len(asked) <= 4
+    found = columns.parse_times(columns.Column(texts), lambda cell: asked.append(cell) or timestamps.parse_time(cell))
+    assert found.tolist() == list(map(timestamps.parse_time, texts)) and len(asked) <= 4
 
 
 PACKING = Packing(layout=[{"name": "a", "type": "i16", "scale": "0.1"}, {"name": "b", "type": "u8"}])
@@ -125,7 +125,7 @@ def row_by_row(text):
                 raise ValueError(f"{name}: {value}")
         if not device:
             raise ValueError("the device is missing")
-        time = cells.parse_time(time, "dmy", in_days=True)
+        time = timestamps.parse_time(time, "dmy", in_days=True)
         return device_name(device), time, PACKING.pack(values)
 
     reader, line, found = csv.reader(io.StringIO(text, None), delimiter=";", skipinitialspace=True), 1, {}
@@ -183,4 +183,4 @@ def test_a_frame_gives_the_cells_of_its_rows(dtype, monkeypatch):
 def test_the_timestamps_of_a_frame_keep_their_second(zone, unit):
     times = pd.date_range("2026-10-25", periods=40, freq="999999ms", tz=zone).as_unit(unit)
     ((_, numbers, (column,)),) = python_frames.tables(pd.DataFrame({"time": times.insert(0, pd.NaT)}))
-    assert numbers[0] == 1 and list(map(cells.parse_time, column)) == [int(time.timestamp()) for time in times]
+    assert numbers[0] == 1 and list(map(timestamps.parse_time, column)) == [int(time.timestamp()) for time in times]

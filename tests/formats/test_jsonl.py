@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from harness.formats.jsonl import Hex
+from harness.formats.fields import Hex
 from harness.formats.keys import read_keys
 from harness.formats.lines import Line
 from harness.formats.records import record_fields

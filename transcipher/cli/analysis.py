@@ -19,8 +19,9 @@ from transcipher.cli.app import (
     TimeoutOption,
     app,
 )
-from transcipher.cli.console import Tally, count_lines, progress, say
+from transcipher.cli.console import count_lines, progress, say
 from transcipher.cli.parties import local_parties
+from transcipher.cli.tally import Tally
 
 if TYPE_CHECKING:
     from transcipher import Outcome, Parties

@@ -110,6 +110,7 @@ def cost(
     from harness.support import limits
     from mpc_programs.circuit import Target
     from mpc_programs.pipeline import cost as circuits
+    from mpc_programs.pipeline.export import export
 
     scheme = scheme_named(name)
     refuse_insecure([name], allow_insecure)
@@ -121,7 +122,7 @@ def cost(
         if bristol and size + ad_size > limits.EXPORT_BYTES:
             raise ValueError(f"a circuit is exported for at most {limits.EXPORT_BYTES} bytes")
         result = circuits.cost(scheme, size, ad_size, target)
-        lines = circuits.export(scheme, size, ad_size, target) if bristol else None
+        lines = export(scheme, size, ad_size, target) if bristol else None
     except ValueError as error:
         raise UserError(str(error)) from None
     if bristol and lines:

@@ -33,7 +33,8 @@ def _protect(kind: str, messages: Path, key_file: Path, **options: Any) -> None:
     from harness.formats.writing import dump_records
     from harness.workflows.encryption import protect
     from transcipher import Keys, Outcome
-    from transcipher.cli.console import Tally, count_lines, progress, say
+    from transcipher.cli.console import count_lines, progress, say
+    from transcipher.cli.tally import Tally
 
     keys, tally, verb = Keys.load(key_file), Tally(messages), "encrypted" if kind == "aead" else "tagged"
     summaries: list[object] = []

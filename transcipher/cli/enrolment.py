@@ -91,7 +91,7 @@ def login(
 ) -> None:
     """Print a new broker login for an enrolled device."""
     from harness.deployment.broker import change_login
-    from harness.formats.jsonl import device_name
+    from harness.formats.fields import device_name
 
     with refusing():
         name = device_name(name)

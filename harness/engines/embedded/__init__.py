@@ -9,7 +9,8 @@ from harness.engines.embedded.messages import Workspace
 from harness.engines.embedded.replicated import Party
 from harness.engines.embedded.ring import Ring
 from harness.engines.engine import Engine
-from harness.engines.job import Executable, Fit, Heartbeat, Job, Measurement, Report, Seat
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Measurement, Report
+from harness.engines.seat import Seat
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit import Program
 from mpc_programs.pipeline.decryption import KEYS, ONLINE

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Self
 
-from harness.engines.job import Seat
+from harness.engines.seat import Seat
 from harness.engines.tls import handshake_failure, pinned_context
 from harness.support.errors import ConnectionLost, PeerGone
 

@@ -1,10 +1,12 @@
 """The MP-SPDZ engine: finds an installation, compiles and caches programs, and runs one party's machine."""
 
 from harness.engines.engine import Engine
-from harness.engines.job import Executable, Fit, Heartbeat, Job, Report, Seat
+from harness.engines.job import Executable, Fit, Heartbeat, Job, Report
 from harness.engines.mpspdz import machine, memory
-from harness.engines.mpspdz.bytecode import bytecode_for, capacities_for, layout_of
+from harness.engines.mpspdz.bytecode import bytecode_for
 from harness.engines.mpspdz.installation import Installation
+from harness.engines.mpspdz.layouts import capacities_for, layout_of
+from harness.engines.seat import Seat
 from harness.formats.shares import ShareFile
 from mpc_programs.circuit import Program
 

@@ -17,7 +17,8 @@ from typing import Any
 import mpc_programs.mpspdz
 from harness.engines.job import Bytecode
 from harness.engines.mpspdz.installation import Installation
-from harness.engines.protocols import Protocol, Sacrifice
+from harness.engines.mpspdz.layouts import capacities_for, layout_of
+from harness.engines.protocols import Protocol
 from harness.support.errors import EngineError
 from harness.support.paths import cache_directory
 from harness.support.scratch import scratch_directory
@@ -36,42 +37,9 @@ _DOMAIN_FLAGS: dict[Domain, list[str]] = {
     "garbled": [CompilerFlag.BINARY, CompilerFlag.GARBLED],
 }
 _AS_PLANNED = [CompilerFlag.NO_MERGING, CompilerFlag.NO_ALLOCATION]
-# A fresh program has room for a slightly larger batch. Large batches are full runs, which differ less.
-_HEADROOM, _MOST_SPARE_LANES = 1.06, 1024
 # A cached program is used if it computes on at most so many times the words needed. For a small run, that costs less
 # than compiling. A large one stays below 1.1 bits sent for each AND.
 _TOLERANCE_IF_SMALL, _TOLERANCE_IF_LARGE, _LARGE_WORDS = 1.35, 1.09, 4096
-
-
-def tuned_sacrifice(protocol: Protocol, program: Program, has_own_program: bool) -> Sacrifice | None:
-    """The protocol's, if we tell the machine how to go about it. The same options govern its preprocessing for integers
-    and fields, so a program with those keeps the defaults."""
-    return None if program.fields or has_own_program else protocol.sacrifice
-
-
-def layout_of(
-    protocol: Protocol, program: Program, parties: int, capacities: Sequence[int], has_own_program: bool = False
-) -> Layout:
-    """Under an honest majority, a machine would make gigabytes of triples at once if it knew how many it needs."""
-    capacity = dict(zip(program.lane_counts, capacities, strict=True))
-    hide = bool(protocol.sacrifice if protocol.honest_majority else tuned_sacrifice(protocol, program, has_own_program))
-    return Layout(program, capacity, parties, protocol.domain, protocol.malicious, hide)
-
-
-def own_layout(protocol: Protocol, program: Program, parties: int) -> Layout:
-    """For a circuit that is compiled together with a user's program, and so for one size alone."""
-    return layout_of(protocol, program, parties, program.lane_counts, has_own_program=True)
-
-
-def _capacity(lanes: int, coarse: bool) -> int:
-    """Whole words, in steps of at most an eighth if coarse, and else a sixty-fourth."""
-    words = words_for(min(int(lanes * _HEADROOM), lanes + _MOST_SPARE_LANES))
-    step = 1 << max(0, words.bit_length() - (4 if coarse else 7))
-    return WORD * step * -(-words // step)
-
-
-def capacities_for(protocol: Protocol, program: Program, *, coarse: bool) -> list[int]:
-    return [_capacity(lanes, coarse) if protocol.pads_lanes else lanes for lanes in program.lane_counts]
 
 
 @cache

@@ -11,6 +11,7 @@ import errno
 import fcntl
 import os
 import platform
+import re
 import socket
 import struct
 import sys
@@ -38,7 +39,7 @@ _LISTENER_TAKEN = (  # Linux allows one among a process's filters
 def _install_filter() -> int:
     if sys.platform != "linux" or platform.machine() not in _SYSCALLS:
         raise OSError(0, "this needs Linux on x86-64 or AArch64")
-    if tuple(map(int, platform.release().split("-")[0].split(".")[:2])) < (5, 9):
+    if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (5, 9):
         raise OSError(0, "this needs Linux 5.9")
     seccomp, bind = _SYSCALLS[platform.machine()]
     rules = [

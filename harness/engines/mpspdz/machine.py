@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.engines.job import Heartbeat, Job, Report, Seat
-from harness.engines.mpspdz.bytecode import PROGRAM, layout_of, own_layout, tuned_sacrifice
+from harness.engines.job import Heartbeat, Job, Report
+from harness.engines.mpspdz.bytecode import PROGRAM
 from harness.engines.mpspdz.installation import Installation
+from harness.engines.mpspdz.layouts import layout_of, own_layout, tuned_sacrifice
 from harness.engines.mpspdz.log import failure, measure
 from harness.engines.mpspdz.memory import Tuning, tuning_for
 from harness.engines.mpspdz.process import execute
 from harness.engines.mpspdz.workspace import HOSTS, workspace
 from harness.engines.protocols import Protocol
+from harness.engines.seat import Seat
 from harness.formats.shares import ShareFile
 from harness.support.errors import EngineError
 from mpc_programs.circuit.ir.graph import Code

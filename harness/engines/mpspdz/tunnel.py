@@ -8,7 +8,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
-from harness.engines.job import Address, Seat, reserve_port
+from harness.engines.seat import Address, Seat, reserve_port
 from harness.engines.tls import pinned_context
 from mpc_programs.mpspdz.interface import GREETING_END
 

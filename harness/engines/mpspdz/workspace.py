@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.engines.job import Seat
+from harness.engines.seat import Seat
 from harness.engines.tls import party_name
 from harness.support.scratch import scratch_directory
 from harness.support.secret_files import secret_file

@@ -3,10 +3,10 @@
 import re
 from functools import partial
 
+from harness.formats.fields import device_name
 from harness.formats.frames.events import EventReader, Uplink
 from harness.formats.frames.reader import Item, Options, Reader
 from harness.formats.frames.text import Decoder, LineReader, from_hex_or_base64, split_time
-from harness.formats.jsonl import device_name
 from harness.support import limits
 from mpc_programs.pipeline.records import Record
 from mpc_programs.scheme import Scheme

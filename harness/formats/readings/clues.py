@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import TypeVar
 
-from harness.formats.readings import cells, columns
+from harness.formats.readings import cells, columns, timestamps
 from harness.formats.readings.header import Header
 from harness.formats.readings.options import Conventions
 from harness.support.names import quoted
@@ -51,13 +51,13 @@ def _only(found: set[T]) -> T | None:
 @lru_cache(1 << 15)
 def _clues(cell: str) -> tuple[str, ...]:
     if bare := _BARE.fullmatch(cell):
-        if cells.orders_of(cell):
+        if timestamps.orders_of(cell):
             return ("date",)
-        kind = "day" if cells.is_spreadsheet_day(cell) else "small" if len(bare[1]) < 9 else "unix"
+        kind = "day" if timestamps.is_spreadsheet_day(cell) else "small" if len(bare[1]) < 9 else "unix"
         return "number", kind, *(rival for pattern, rival in _RIVALS.items() if re.fullmatch(pattern, cell))
-    if not (orders := cells.orders_of(cell)):
+    if not (orders := timestamps.orders_of(cell)):
         return ()
-    return ("date", f"{'dotted ' * cells.is_dotted(cell)}{orders[0]}") if len(orders) == 1 else ("date",)
+    return ("date", f"{'dotted ' * timestamps.is_dotted(cell)}{orders[0]}") if len(orders) == 1 else ("date",)
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Evidence:
             meaning, pattern = rival.split(", ")
             remedy = f"--time-format {pattern}" if "y" in pattern.lower() else "--column time=DATE+CLOCK --time-format"
             doubt = f"the time {self._examples[rival]} may be {meaning}"
-            raise ValueError(f"{doubt}; pass {remedy}, or --time-format {cells.UNIX} for Unix seconds")
+            raise ValueError(f"{doubt}; pass {remedy}, or --time-format {timestamps.UNIX} for Unix seconds")
         firsts, middles, lasts = ({date[at] for date in self._short_dates} for at in range(3))
         recent = all(first.startswith("2") for first in firsts)
         if recent and len(lasts) > max(len(firsts), len(middles)) and not self.conventions.dates:  # days vary most
@@ -121,13 +121,13 @@ class Evidence:
     def time_reader(self, zone: tzinfo) -> Callable[[str], int]:
         said, counts = self.conventions, self._counts
         if said.time_format:
-            return partial(cells.parse_formatted, pattern=said.time_format, zone=zone)
+            return partial(timestamps.parse_formatted, pattern=said.time_format, zone=zone)
         self._refuse_lookalikes()
-        both: tuple[cells.DateOrder, ...] = ("dmy", "mdy")
+        both: tuple[timestamps.DateOrder, ...] = ("dmy", "mdy")
         dotted = {order for order in both if counts[f"dotted {order}"]}
         order = said.dates or _only({order for order in both if counts[order]})
         return partial(
-            cells.parse_time,
+            timestamps.parse_time,
             order=self._decide(order, "orders of day and month", "--dates"),
             zone=zone,
             dotted=said.dates or _only(dotted or {both[0]}),  # few who write dots put the month first
@@ -142,11 +142,11 @@ def _mostly(sample: Sequence[str], test: Callable[[str], object]) -> bool:
 def _is_moment(cell: str) -> bool:
     """A date that could hardly be anything else, such as a version."""
     compact = re.fullmatch(rf"{_YEAR}{_MONTH}{_DAY}({_HOUR}({_MINUTE}){{0,2}})?", cell)
-    return bool(compact or (re.search(r"\d{4}\D|\D\d{4}|[/:]", cell) and cells.orders_of(cell)))
+    return bool(compact or (re.search(r"\d{4}\D|\D\d{4}|[/:]", cell) and timestamps.orders_of(cell)))
 
 
 def _is_stamp(cell: str) -> bool:
-    return bool(re.fullmatch(r"[12]\d{7}(\d\d\d*)?([.,]\d+)?", cell) or cells.is_spreadsheet_day(cell))
+    return bool(re.fullmatch(r"[12]\d{7}(\d\d\d*)?([.,]\d+)?", cell) or timestamps.is_spreadsheet_day(cell))
 
 
 class Spare:
@@ -160,7 +160,7 @@ class Spare:
         for at in chosen.spare:
             key, sample = header.keys[at], list(islice(filter(None, column(at)), _SAMPLE))
             if _mostly(sample, _is_moment) or (
-                _TIME_WORD.search(key) and _mostly(sample, lambda cell: _is_stamp(cell) or cells.orders_of(cell))
+                _TIME_WORD.search(key) and _mostly(sample, lambda cell: _is_stamp(cell) or timestamps.orders_of(cell))
             ):
                 self._dates.append(at)
                 self._moments += [at] * any(map(_AFTER_MIDNIGHT.search, sample))

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from harness.formats.clock import zone_named
-from harness.formats.readings import cells
+from harness.formats.readings import cells, timestamps
 from harness.support.errors import UserError, refusing
 from harness.support.names import look_up, quoted
 
 _MARKS: dict[str, cells.Mark] = {"point": ".", "comma": ","}
-_ORDERS: dict[str, cells.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
+_ORDERS: dict[str, timestamps.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 _MISSING = {"reject": False, "skip": True}
 
 
@@ -51,7 +51,7 @@ def _conditions(given: object) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _time_format(written: str | None) -> str | None:
     """Refuses what `strptime` cannot use, and what it would read and then ignore."""
-    if written is None or written == cells.UNIX:
+    if written is None or written == timestamps.UNIX:
         return written
     sample, directives = datetime(2026, 11, 23, 14, tzinfo=UTC), set(re.findall("%.", written))
     try:
@@ -71,7 +71,7 @@ def _time_format(written: str | None) -> str | None:
 @dataclass(frozen=True)
 class Conventions:
     decimal: cells.Mark | None = None
-    dates: cells.DateOrder | None = None
+    dates: timestamps.DateOrder | None = None
     zone: tzinfo | None = None  # of times without an offset
     device: str | None = None  # of a file without that column
     columns: Mapping[str, str] = field(default_factory=dict)  # headers, by `device`, `time` or a field's name

@@ -12,7 +12,7 @@ import numpy as np
 
 from harness.formats.layout import Field, Packing
 from harness.formats.lines import Line
-from harness.formats.readings import Readings, cells, columns
+from harness.formats.readings import Readings, cells, columns, timestamps
 from harness.formats.readings.autumn import Autumn
 from harness.formats.readings.clues import Evidence, Spare
 from harness.formats.readings.frames import tables
@@ -151,12 +151,12 @@ class _Converter:
         for at, found in zip(left.tolist(), map(self._time_of, text.times.cells_at(left)), strict=True):
             if isinstance(found, ValueError):
                 errors[at] = found
-            times[at] = found.moments[0] if isinstance(found, cells.Repeated) else -1 if at in errors else found
+            times[at] = found.moments[0] if isinstance(found, timestamps.Repeated) else -1 if at in errors else found
         times, faults = times[text.time], _blame(text.time, errors)
         if self._said.zone:
             self._autumn.follow(devices, text.device[times >= 0], times[times >= 0])
         for at, error in faults.items():
-            if isinstance(error, cells.Repeated):  # even a row without a value keeps its place in the order
+            if isinstance(error, timestamps.Repeated):  # even a row without a value keeps its place in the order
                 self._autumn.add(devices[text.device[at]], int(text.numbers[at]), *error.moments)
         return times, faults
 
@@ -170,7 +170,7 @@ class _Converter:
             nameless = {at: cells.Missing() for at, name in enumerate(devices) if cells.is_marker(name) and name}
             misnamed |= _blame(text.device, nameless)
         times, untimed = self._times(text, devices) if len(text.times) else (None, {})
-        repeated = {at: str(untimed.pop(at)) for at in list(untimed) if isinstance(untimed[at], cells.Repeated)}
+        repeated = {at: str(untimed.pop(at)) for at in list(untimed) if isinstance(untimed[at], timestamps.Repeated)}
         hint = "; put numbers with commas in quotes" if self._sheet.between_commas else ""
         width = len(self._sheet.header.keys)
         faults = {at: f"it has {count} cells, but the header has {width}{hint}" for at, count in text.too_long.items()}
