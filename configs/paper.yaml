@@ -4,7 +4,8 @@ description: >-
 
 # The batches are the largest that fit two hours on two cores, and the LAN is plain loopback. A time on which
 # a claim rests is taken three times, and also for one record, which shows how much of it does not grow with the batch.
-# The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size.
+# The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size, and
+# the first sweep of each experiment then holds all its points.
 
 sweeps:
   - name: table-2
@@ -40,6 +41,7 @@ sweeps:
     devices: 1
     timeout: 7200
     full: &full
+      message_bytes: [8, 128]
       batch: paper
       network: lan
       repetitions: 3
@@ -88,6 +90,7 @@ sweeps:
     scheme: &pair [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
     message_bytes: 500
     batch: [1, 2]
+    full: {<<: *full, message_bytes: 500}
   - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 8]}
   - &long-others
     <<: *long
@@ -108,7 +111,7 @@ sweeps:
     name: standards
     scheme: &today [ascon-aead128, aes-128-gcm]
     batch: 256
-    full: {<<: *full, scheme: *today, representation: bits}
+    full: {<<: *full, scheme: *today, message_bytes: [8, 128, 500], representation: bits}
   - {<<: *standards, name: standards-128, message_bytes: 128, batch: 32}
   - {<<: *standards, name: standards-500, message_bytes: 500, batch: 8}
 
@@ -130,7 +133,7 @@ sweeps:
     scheme: *pair
     parties: 5
     batch: [1, 8]
-    full: {<<: *full, message_bytes: [8, 128]}
+    full: {<<: *full, parties: [3, 4, 5]}
   - {<<: *five, name: parties-bits, representation: bits, batch: [1, 32]}
   - &fewer {<<: *five, name: parties-others, parties: [3, 4], batch: 8, repetitions: 1}
   - {<<: *fewer, name: parties-others-bits, representation: bits, batch: 32}
@@ -143,6 +146,6 @@ sweeps:
     message_bytes: 128
     network: wan-40
     batch: 2
-    full: {<<: *full, message_bytes: [8, 128], network: wan-40}
+    full: {<<: *full, network: wan-40}
   - {<<: *wan, name: wan-bits, representation: bits, batch: 32}
   - {<<: *wan, name: wan-others, network: direct, repetitions: 1}

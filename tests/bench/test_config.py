@@ -24,7 +24,8 @@ def points(path, settings=(), full=False, **options):
 @pytest.mark.parametrize("name", shipped(BENCHMARKS))
 def test_shipped_configurations_expand(name, full):
     loaded = load(shipped(BENCHMARKS)[name], full=full)
-    assert {point.sweep for point in expand(loaded, name)} == {sweep.name for sweep in loaded.sweeps}
+    for sweep in loaded.sweeps:
+        assert {point.sweep for point in expand(loaded, name, only=[sweep.name])} == {sweep.name}
 
 
 def test_full_gives_the_papers_batches():
