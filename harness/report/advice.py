@@ -54,13 +54,20 @@ def _case(row: Record) -> list[object]:
     return [row["threat_model"], row["network"], message(row), row["batch"]]
 
 
+def _next_best(ranking: Ranking) -> Record:
+    return next((row for row in ranking if row["scheme"] != ranking[0]["scheme"]), ranking[1])
+
+
+def _is_close(ranking: Ranking) -> bool:
+    return bool(_next_best(ranking)["seconds_total_min"] <= ranking[0]["seconds_total_max"])
+
+
 def _summary(ranking: Ranking) -> list[object]:
-    first = ranking[0]
-    second = next((row for row in ranking if row["scheme"] != first["scheme"]), ranking[1])
+    first, second = ranking[0], _next_best(ranking)
     name = second["scheme"] if second["scheme"] != first["scheme"] else variant(second)
-    lead = f"{times(second['seconds_total'] / first['seconds_total'])} the time"
-    lead += ", within the spread" * (second["seconds_total_min"] <= first["seconds_total_max"])
-    return [*_case(first), first["scheme"], variant(first), first["total_ms"], f"{name}: {lead}"]
+    lead = f"{name}: {times(second['seconds_total'] / first['seconds_total'])} the time"
+    choice = first["scheme"], first["security_bits"], variant(first), first["total_ms"]
+    return [*_case(first), *choice, lead + ", within the spread" * _is_close(ranking)]
 
 
 def section(results: Results, document: Document) -> None:
@@ -71,18 +78,19 @@ def section(results: Results, document: Document) -> None:
         introduction="A case is a threat model, a network and a length of message. Within each, the choices that were "
         f"run are ranked by offline and online time together, on {escaped(engines)}.",
     )
-    header = ["Threat model", "Network", "Message", "Batch"]
+    header = ["Threat model", "Network", "Message", "Batch", "Scheme", "Bits of security", "Protocol", "ms per record"]
     kinds = {kind: _telling([each for each in rankings if each[0]["kind"] == kind]) for kind in ("aead", "mac")}
     for kind, cases in kinds.items():
         if cases:
-            document.text("To decrypt:" if kind == "aead" else "To verify a MAC:")
-            document.bullets(_findings(cases))
-            columns = [*header, "Quickest scheme", "Protocol", "ms per record", "Next best"]
-            document.table(columns, map(_summary, cases), f"The quickest {kind.upper()}s")
+            close = sum(map(_is_close, cases))
+            doubt = f"In {close} of these the lead is within the spread of the repetitions, so either may be quicker."
+            document.bullets([*_findings(cases), *[doubt] * bool(close)])
+            title = "The quickest way to decrypt" if kind == "aead" else "The quickest way to verify a MAC"
+            document.table([*header, "Next best"], map(_summary, cases), title)
     if left_out := len(rankings) - sum(map(len, kinds.values())):
         document.text(f"The full ranking also has {counted(left_out, 'case')} in which a frequent winner did not run.")
     document.table(
-        [*header, "Scheme", "Bits of security", "Protocol", "ms per record"],
+        header,
         (
             [
                 *_case(row),

@@ -105,10 +105,11 @@ class Document:
             return
         rule = ["--:" if all(map(_NUMERIC.fullmatch, column)) else "---" for column in zip(*cells, strict=True)]
         lines = [list(map(escaped, header)), rule, *(list(map(escaped, row)) for row in cells)]
-        table, title = "\n".join(f"| {' | '.join(line)} |" for line in lines), title or self._title
+        table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         if len(cells) <= _MOST_ROWS:
-            self._add(table)
+            self._add(f"{escaped(title)}:\n\n{table}" if title else table)
             return
+        title = title or self._title
         page = f"{TABLES}/{'-'.join(re.findall('[a-z0-9]+', title.lower()))}.md"
         (self.directory / TABLES).mkdir(exist_ok=True)
         blocks = f"# {escaped(title)}", f"This table is part of the [report](../{REPORT}).", self._introduction, table

@@ -173,8 +173,9 @@ def test_the_choice_follows_the_data_and_the_network(report):
     slow = {"network": "wan-40", "set_rtt_ms": 40, "seconds_total_min": 2.5, "seconds_total_max": 3.5}
     rows = run(), run(scheme=ASCON, seconds_total=0.5), run(seconds_total=2.8, **slow)
     text = report(*rows, run(scheme=ASCON, seconds_total=3.0, **slow))
-    assert f"| direct | 128 B | 1 | {ASCON} | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
-    assert f"| wan-40 | 128 B | 1 | {JOLTEON} | mascot | 2,800 | {ASCON}: 1.07x the time, within the spread |" in text
+    assert f"| direct | 128 B | 1 | {ASCON} | 128 | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
+    assert f"| {JOLTEON} | 64 | mascot | 2,800 | {ASCON}: 1.07x the time, within the spread |" in text
+    assert "In 1 of these the lead is within" in text
     assert f"**{ASCON}** is the quickest in 1 of 2 cases: at 128 B on direct." in text
 
 
@@ -307,7 +308,7 @@ def test_a_plug_in_that_is_not_installed_is_described_and_ranked(report):
     )
     assert "| mine | mine.py | AEAD | 77 |" in text and "| my-mac | mine.py | MAC | 0 |" in text
     assert f"| mine | 128 B | bits | gates | 900 | 100 | 12 |\n| {JOLTEON} | 128 B | bits | gates | 2,000 |" in text
-    assert f"| mine | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
+    assert f"| mine | 77 | mascot | 500 | {JOLTEON}: 2.00x the time |" in text
 
 
 def test_a_deployed_protocol_is_compared_within_one_setting(report):

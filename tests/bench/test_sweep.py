@@ -41,8 +41,8 @@ def test_quick_runs_without_mp_spdz_and_is_reported(tmp_path):
     assert recorded["runs"][0]["machine"]["mp_spdz"] is None
 
     text = Path(transcipher("report", out).stdout.strip()).read_text()
-    assert text.rsplit("\n## ", 1)[1].startswith("Which scheme and protocol to choose")
-    assert "MP-SPDZ" not in text.split("## ", 1)[1].replace("where MP-SPDZ counts", "")
+    assert text.split("\n## ")[1].startswith("What to choose")
+    assert "MP-SPDZ" not in text.split("## How this was measured")[0]
     assert (out / "figures" / "throughput.png").read_bytes().startswith(b"\x89PNG")
     assert "1 of 3 parties semi-honest" in (out / "figures" / "throughput.svg").read_text()
     assert "speedup_with_setup" in (out / "device.csv").read_text()
