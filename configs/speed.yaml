@@ -39,6 +39,11 @@ sweeps:
     batch: [10000, 50000]
     repetitions: 5
 
+  - name: throughput-one-malicious
+    measure: command
+    protocol: [rep4-ring, malicious-rep-ring]
+    batch: 10000
+
   - name: mixed-lengths  # 78 to 177 bytes, which is 2% more blocks than the uniform batch has
     measure: command
     protocol: [embedded, replicated-ring]

@@ -65,7 +65,8 @@ class Finding(NamedTuple):
 def _outcome(claimed: float, gain: float) -> str:
     if math.isnan(gain):
         return UNMEASURED
-    return NO_GAIN if gain <= 1 else REPRODUCES if gain >= (1 - TOLERANCE) * claimed else SMALLER
+    enough = max((1 - TOLERANCE) * claimed, (1 + claimed) / 2)  # or any gain at all would pass for a small claim
+    return NO_GAIN if gain <= 1 else REPRODUCES if gain >= enough else SMALLER
 
 
 def runs_of(frame: Frame, claim: Claim, rtt_ms: int) -> list[Frame]:

@@ -57,7 +57,7 @@ def _by_batch(sources: Mapping[str, Frame], claims: list[Judged], document: Docu
     chosen = max(
         claims, key=lambda x: sum(len(common_batches(runs_of(f, x.claim, x.claim.rtt_ms))) for f in ours.values())
     )
-    claim, (figure, ((costs, gains),)) = chosen.claim, plots.grid(1, 2, sharex=True)
+    claim, (figure, ((costs, gains),)) = chosen.claim, plots.grid(1, 2, height=3.2, sharex=True)
     runs = {name: runs_of(frame, claim, claim.rtt_ms) for name, frame in ours.items()}
     if max(len(common_batches(pair)) for pair in runs.values()) < 2:
         return
@@ -69,7 +69,8 @@ def _by_batch(sources: Mapping[str, Frame], claims: list[Judged], document: Docu
             gains.plot(batches, [gain_in(pair, "online_ms", (batch, batch)) for batch in batches], **plots.style(place))
     gains.plot(chosen.batch, chosen.logged, label="the paper's logs", linestyle="", **plots.style(6))
     costs.set(xlabel="records in the batch", ylabel="online ms per record")
-    gains.set(xlabel="records in the batch", ylabel="the baseline's time over the scheme's", ylim=(0, None))
+    gains.set(xlabel="records in the batch", ylabel="the baseline's time over the scheme's")
+    gains.set_ylim(0, 1.1 * gains.get_ylim()[1])
     plots.logarithmic(gains, "x")
     plots.logarithmic(costs, "y")
     document.figure("batch", figure, f"How online time and the gain depend on the batch, at {_case(claim)}")
@@ -103,8 +104,9 @@ def section(results: Results, document: Document) -> None:
         return
     document.heading("The Eevee paper's claims")
     document.text(
-        "A claim says how many times cheaper a scheme is than a baseline. It reproduces if we measure at least "
-        f"{1 - TOLERANCE:.0%} of the gain in the paper's text, or in its logs where the text gives no number."
+        "A claim says how many times cheaper a scheme is than a baseline. That factor is the one in the paper's text, "
+        "or in its logs where the text gives no number. The claim reproduces if we measure at least "
+        f"{1 - TOLERANCE:.0%} of the factor, and get at least halfway to it from 1."
     )
     _tally(by_cost, document)
     engines = engines_of(results, records(sources["cells"]) + records(sources["bits"]))

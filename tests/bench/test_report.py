@@ -71,6 +71,12 @@ def test_the_papers_own_runs_give_its_figures_and_reproduce_its_data_claims(tmp_
     assert ("malicious" in svg, "KOS" in svg) == (True, True)
 
 
+def test_a_small_claim_needs_half_of_its_gain(report):
+    for theirs, verdict in (102, "1.02x, a smaller gain"), (112, "1.12x, reproduces"):
+        baseline = run(message_bytes=500, scheme="ctr-htmac-skinny-128-256", bytes_online=theirs)
+        assert f"| {verdict} |" in report(run(message_bytes=500, bytes_online=100), baseline)
+
+
 def test_a_claim_fails_when_the_data_says_so(report):
     text = report(run(message_bytes=8, bytes_online=200), run(message_bytes=8, scheme=PMAC, bytes_online=100))
     assert "0.500x, no gain" in line(text, PMAC, "| 4.50x | 4.26x")
