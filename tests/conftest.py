@@ -1,20 +1,47 @@
+import gc
+import os
 import signal
+import sys
 
 import pytest
 
+from harness.engines import worker
 from harness.engines.mpspdz.installation import Installation
+from harness.support.children import Child
 from harness.support.errors import UserError
+from mpc_programs import plugins
 from tests.firmware.library import PROFILES, Driver
+from tests.warm import Warm
+
+_SPAWN = Child._spawn
 
 # A background job ignores Ctrl-C, and the commands whose reaction to it is tested would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk through all modules and tests
+
+
+def _spawn_warm(child, command, log, inherit):
+    if list(command) != [sys.executable, *worker.ARGUMENTS] or plugins.environment():
+        return _SPAWN(child, command, log, inherit)
+    return Warm(command[-1], [], os.environ | {"TMPDIR": str(child.scratch)}, 2, inherit=inherit)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _own_nonce_counter(tmp_path_factory):
+def _own_nonce_counter_and_warm_parties(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        patch.setattr(Child, "_spawn", _spawn_warm)
         yield
+
+
+@pytest.fixture
+def cold_start(monkeypatch):
+    """For a test of the parties' processes themselves."""
+    monkeypatch.setattr(Child, "_spawn", _SPAWN)
 
 
 def pytest_runtest_setup(item):

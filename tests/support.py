@@ -4,6 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from io import TextIOWrapper
+from tempfile import TemporaryFile
+from threading import Thread
 
 import pytest
 
@@ -13,20 +17,33 @@ from harness.formats.keys import Holder, KeyFile
 from harness.formats.lines import Line, Lines, recut
 from harness.formats.shares import deal, write_shares
 from harness.workflows.decryption import Decryptor
+from tests.warm import Warm
 
 COMMAND = [sys.executable, "-m", "harness"]
 
 
+def _run_warm(arguments, cwd, text, environment):
+    def feed():
+        with suppress(BrokenPipeError), TextIOWrapper(process.stdin) as pipe:
+            pipe.write(text)
+
+    with TemporaryFile("w+") as errors:
+        process = Warm("import harness.__main__", arguments, environment, errors.fileno(), cwd)
+        Thread(target=feed).start()
+        with TextIOWrapper(process.stdout) as pipe:
+            output, status = pipe.read(), process.wait()
+        errors.seek(0)
+        return subprocess.CompletedProcess(arguments, status, output, errors.read())
+
+
 def transcipher(*arguments, cwd=None, status=0, stdin=None, env=None):
     """Runs the command, and checks its exit status and that it printed no traceback."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        cwd=cwd,
-        input=stdin or "",
-        env=os.environ | (env or {}),
-    )
+    arguments, text, environment = list(map(str, arguments)), stdin or "", os.environ | (env or {})
+    if any(name.startswith("PYTHON") for name in env or ()):  # only a new interpreter reads these
+        command = [*COMMAND, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, input=text, env=environment)
+    else:
+        done = _run_warm(arguments, cwd, text, environment)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

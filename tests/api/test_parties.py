@@ -265,6 +265,7 @@ def test_shares_are_written_before_the_last_outcome_and_replace_no_others(partie
     assert len(written) == 3 and written == {path: path.read_text() for path in tmp_path.iterdir()}
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_the_processes_end_with_the_block_or_the_object():
     with tc.Parties(KEYS.share(3)) as closed:
         dropped = tc.Parties(KEYS.share(3))

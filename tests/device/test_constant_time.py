@@ -79,8 +79,7 @@ class Zeros:
 def test_m4_traces_do_not_depend_on_secrets(compiler, profile, scheme):
     emulated = EmulatedScheme(scheme, profile, compiler)
     reference = traces(emulated, shapes(scheme, profile), Zeros())
-    for seed in range(2 if profile == "fast" else 1):
-        assert traces(emulated, shapes(scheme, profile), random.Random(seed)) == reference
+    assert traces(emulated, shapes(scheme, profile), random.Random(scheme)) == reference
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

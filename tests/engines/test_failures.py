@@ -95,6 +95,7 @@ def test_the_key_check_covers_the_scheme(tmp_path, keys, make_records):
     [support.on("embedded", "party"), support.on("replicated-ring", "party"), support.on("replicated-ring", "machine")],
 )
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "hangs"])
+@pytest.mark.usefixtures("cold_start")
 def test_when_a_party_fails_nothing_is_left(tmp_path, keys, make_records, monkeypatch, protocol, victim, blow):
     scratch = tmp_path / "scratch"
     scratch.mkdir()

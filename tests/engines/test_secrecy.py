@@ -22,6 +22,8 @@ from mpc_programs.circuit.ir.graph import Code
 from mpc_programs.pipeline.decryption import KEYS, build_decryption
 from tests import support
 
+pytestmark = pytest.mark.usefixtures("cold_start")
+
 EMBEDDED = PROTOCOLS["embedded"]
 
 
