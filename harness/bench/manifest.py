@@ -32,9 +32,10 @@ def commit() -> str | None:
 
 
 def _processor() -> str:
-    with contextlib.suppress(OSError):
-        if found := re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
-            return found[1]
+    """With its family and model, because a virtual machine may give several generations one name."""
+    with contextlib.suppress(OSError, KeyError):
+        facts = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+        return "{model name} (family {cpu family}, model {model})".format_map(facts)
     return platform.processor() or platform.machine()
 
 
