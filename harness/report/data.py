@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from harness.bench.points import PLUGIN_FACTS
 from harness.bench.published import EEVEE_DEVICE, EEVEE_MPC
@@ -34,12 +35,16 @@ _NUMBERS = (
 )
 
 
-def where(frame: Frame, **wanted: object) -> Frame:
-    """The rows that have these values; a list stands for any of its items."""
+def _matching(frame: Frame, wanted: dict[str, object]) -> NDArray[np.bool_]:
     chosen = np.ones(len(frame), np.bool_)
     for column, value in wanted.items():
         chosen &= frame[column].isin(value if isinstance(value, list) else [value]).to_numpy()
-    return frame[chosen]
+    return chosen
+
+
+def where(frame: Frame, **wanted: object) -> Frame:
+    """The rows that have these values; a list stands for any of its items."""
+    return frame[_matching(frame, wanted)]
 
 
 def records(frame: Frame) -> list[Record]:
@@ -48,8 +53,8 @@ def records(frame: Frame) -> list[Record]:
 
 def value(frame: Frame, column: str, **wanted: object) -> float:
     """From the last matching row, and NaN without one. NaN carries through arithmetic, and prints as a dash."""
-    found = where(frame, **wanted)[column]
-    return float(found.iloc[-1]) if len(found) else math.nan
+    found = frame[column].to_numpy()[_matching(frame, wanted)]
+    return float(found[-1]) if len(found) else math.nan
 
 
 def ratio(above: float, below: float) -> float:
@@ -120,7 +125,8 @@ def load(directory: Path) -> Results:
             table[name] = [float(row.get(name) or math.nan) for row in rows]
         except ValueError:
             raise UserError(f"{directory}: the column {name} of a {RESULTS} holds text in place of a number") from None
-    return Results(_with_rates(pd.DataFrame(table)), manifests)
+    frame = _with_rates(pd.DataFrame(table)).astype(dict.fromkeys(_TEXTS.split(), object))
+    return Results(frame.copy(), manifests)  # the copy has a type's columns in one array, and is quicker to filter
 
 
 @cache

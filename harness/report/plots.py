@@ -93,5 +93,7 @@ def save(figure: Figure, title: str, stem: Path) -> None:
     figure.suptitle(textwrap.fill(title, int(12 * width)), fontsize=10.5)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # or each file would be laid out anew
         figure.savefig(stem.with_suffix(".png"), dpi=110, metadata={"Software": None})
         figure.savefig(stem.with_suffix(".svg"), metadata={"Date": None, "Creator": None})

@@ -144,10 +144,10 @@ def test_unequal_batches_are_not_compared(report):
     assert "claims" not in report(*rows)
 
 
-def test_a_ratio_stays_within_one_configuration_when_another_repeats_a_point(tmp_path):
-    write_results(tmp_path / "a", [run(bytes_online=100), run(scheme=PMAC, bytes_online=300)])
-    write_results(tmp_path / "b", [run(bytes_online=50)])
-    assert "3.00x, reproduces" in line(write_report(tmp_path).read_text(), PMAC, "| 2.42x | 2.42x")
+def test_a_ratio_stays_within_one_configuration_when_another_repeats_a_point(report, tmp_path):
+    write_results(tmp_path / "second", [run(bytes_online=50)])
+    text = report(run(bytes_online=100), run(scheme=PMAC, bytes_online=300))
+    assert "3.00x, reproduces" in line(text, PMAC, "| 2.42x | 2.42x")
 
 
 def test_a_line_over_party_counts_keeps_one_batch_size(tmp_path):
