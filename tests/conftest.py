@@ -21,6 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection would walk through all modules and tests
+    gc.set_threshold(20_000)
 
 
 def _spawn_warm(child, command, log, inherit):

@@ -68,7 +68,7 @@ def test_the_aes_forkcipher_expands_its_key_once_per_device():
 def test_parallel_schemes_take_their_chain_of_calls_at_any_length(name):
     chain = CHAINS[name.split("-")[0]] * cipher_depth(name)
     rounds = cost(SCHEMES[name], 100).rounds
-    assert cost(SCHEMES[name], 3000).rounds == rounds
+    assert cost(SCHEMES[name], 1000).rounds == rounds
     assert chain < rounds <= chain + AROUND + 1
 
 

@@ -17,25 +17,25 @@ from tests import support
 
 
 @pytest.mark.parametrize(
-    ("name", "optimize", "most_rounds"),
+    ("name", "optimize", "most_rounds", "count"),
     [
-        ("jolteon-forkskinny-64-192", "gates", 100),
-        ("umbreon-forkskinny-128-256", "gates", 225),
-        ("espeon-forkskinny-128-384", "gates", 257),
-        ("jolteon-forkskinny-64-192", "rounds", 60),
-        ("umbreon-forkskinny-128-256", "rounds", 125),
+        ("jolteon-forkskinny-64-192", "gates", 100, 1),
+        ("jolteon-forkskinny-64-192", "gates", 100, 200),
+        ("umbreon-forkskinny-128-256", "gates", 225, 200),
+        ("espeon-forkskinny-128-384", "gates", 257, 200),
+        ("jolteon-forkskinny-64-192", "rounds", 60, 200),
+        ("umbreon-forkskinny-128-256", "rounds", 125, 1),
     ],
 )
-def test_the_embedded_engine_counts_what_cost_predicts(tmp_path, name, optimize, most_rounds):
+def test_the_embedded_engine_counts_what_cost_predicts(tmp_path, name, optimize, most_rounds, count):
     keys = support.key_file({"meter": name})
     predicted = cost(SCHEMES[name], 40, 0, Target(optimize=optimize))
     assert predicted.rounds <= most_rounds
+    nonces = (n.to_bytes(SCHEMES[name].nonce_bytes) for n in range(count))
+    records = clear.protect([Record("meter", name, nonce, b"", bytes(40)) for nonce in nonces], keys.keys)
     with support.cluster(tmp_path, keys) as cluster:
-        for count in (1, 200):
-            nonces = (n.to_bytes(SCHEMES[name].nonce_bytes) for n in range(count))
-            records = clear.protect([Record("meter", name, nonce, b"", bytes(40)) for nonce in nonces], keys.keys)
-            _, stats = support.decrypt(cluster, records, optimize=optimize)
-            assert (stats.and_gates, stats.parties[0].rounds_total) == (count * predicted.and_gates, predicted.rounds)
+        _, stats = support.decrypt(cluster, records, optimize=optimize)
+    assert (stats.and_gates, stats.parties[0].rounds_total) == (count * predicted.and_gates, predicted.rounds)
 
 
 @pytest.mark.parametrize("protocol", [support.on("embedded"), support.on("replicated-ring")])

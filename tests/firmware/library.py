@@ -45,8 +45,8 @@ def run(*command, **options):
 def make(directory, profile, *settings):
     """The library's archive. Settings of a make that runs the tests do not reach this one."""
     environment = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "CFLAGS")}
-    warnings = f"WARNINGS={' '.join(WARNINGS)}"
-    run("make", "-C", FIRMWARE, f"BUILD={directory}", f"PROFILE={profile}", warnings, *settings, env=environment)
+    ours = f"BUILD={directory}", f"PROFILE={profile}", f"WARNINGS={' '.join(WARNINGS)}"
+    run("make", "--jobs=2", "-C", FIRMWARE, *ours, *settings, env=environment)
     return directory / "libtranscipher.a"
 
 
