@@ -37,7 +37,7 @@ sweeps:
     message_bytes: 8
     protocol: mascot
     representation: cells
-    batch: [1, 8, 64]
+    batch: [1, 8, 32]
     devices: 1
     timeout: 7200
     full: &full
@@ -55,14 +55,14 @@ sweeps:
         - espeon-forkskinny-128-384
         - ctr-htmac-skinny-128-256
         - ctr-pmac-skinny-128-256
-  - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 8, 32, 256]}
+  - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 8, 32, 128]}
   - &others
     <<: *cells
     name: lan-others
     scheme: [jolteon-forkskinny-128-256, umbreon-forkskinny-64-192, umbreon-forkskinny-128-256, espeon-forkskinny-128-384]
-    batch: 64
+    batch: 32
     repetitions: 1
-  - {<<: *others, name: lan-others-bits, representation: bits, batch: 256}
+  - {<<: *others, name: lan-others-bits, representation: bits, batch: 128}
 
   - &medium
     <<: *cells
@@ -74,15 +74,15 @@ sweeps:
       - espeon-forkskinny-128-384
       - ctr-pmac-skinny-128-256
     message_bytes: 128
-    batch: [1, 8]
-  - {<<: *medium, name: lan-128-bits, representation: bits, batch: [1, 32]}
+    batch: [1, 4]
+  - {<<: *medium, name: lan-128-bits, representation: bits, batch: [1, 16]}
   - &medium-others
     <<: *medium
     name: lan-128-others
     scheme: [jolteon-forkskinny-128-256, ctr-htmac-skinny-128-256]
-    batch: 8
+    batch: 4
     repetitions: 1
-  - {<<: *medium-others, name: lan-128-others-bits, representation: bits, batch: 32}
+  - {<<: *medium-others, name: lan-128-others-bits, representation: bits, batch: 16}
 
   - &long
     <<: *cells
@@ -91,7 +91,7 @@ sweeps:
     message_bytes: 500
     batch: [1, 2]
     full: {<<: *full, message_bytes: 500}
-  - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 8]}
+  - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 4]}
   - &long-others
     <<: *long
     name: lan-500-others
@@ -101,19 +101,19 @@ sweeps:
       - umbreon-forkskinny-128-256
       - espeon-forkskinny-128-384
       - ctr-pmac-skinny-128-256
-    batch: 1
+    batch: 2
     repetitions: 1
-  - {<<: *long-others, name: lan-500-others-bits, representation: bits, batch: 8}
+  - {<<: *long-others, name: lan-500-others-bits, representation: bits, batch: 4}
 
   # What a user would set against Eevee today.
   - &standards
     <<: *bits
     name: standards
     scheme: &today [ascon-aead128, aes-128-gcm]
-    batch: 256
+    batch: 128
     full: {<<: *full, scheme: *today, message_bytes: [8, 128, 500], representation: bits}
-  - {<<: *standards, name: standards-128, message_bytes: 128, batch: 32}
-  - {<<: *standards, name: standards-500, message_bytes: 500, batch: 8}
+  - {<<: *standards, name: standards-128, message_bytes: 128, batch: 16}
+  - {<<: *standards, name: standards-500, message_bytes: 500, batch: 4}
 
   # Figure 4
   - &aes
@@ -122,7 +122,7 @@ sweeps:
     scheme: &modes [jolteon-aes-128, espeon-aes-128, aes-128-gcm, aes-128-gcm-siv]
     message_bytes: 100
     parties: 3
-    batch: [1, 12]
+    batch: [1, 8]
     full: {<<: *full, scheme: *modes, message_bytes: [8, 16, 32, 64, 100, 500]}
   - {<<: *aes, name: aes-bits, representation: bits, batch: [1, 24]}
 
@@ -132,10 +132,10 @@ sweeps:
     name: parties
     scheme: *pair
     parties: 5
-    batch: [1, 8]
+    batch: [1, 4]
     full: {<<: *full, parties: [3, 4, 5]}
   - {<<: *five, name: parties-bits, representation: bits, batch: [1, 32]}
-  - &fewer {<<: *five, name: parties-others, parties: [3, 4], batch: 8, repetitions: 1}
+  - &fewer {<<: *five, name: parties-others, parties: [3, 4], batch: 4, repetitions: 1}
   - {<<: *fewer, name: parties-others-bits, representation: bits, batch: 32}
 
   # Figure 8c
@@ -147,5 +147,5 @@ sweeps:
     network: wan-40
     batch: 2
     full: {<<: *full, network: wan-40}
-  - {<<: *wan, name: wan-bits, representation: bits, batch: 32}
+  - {<<: *wan, name: wan-bits, representation: bits, batch: 16}
   - {<<: *wan, name: wan-others, network: direct, repetitions: 1}

@@ -5,7 +5,7 @@ sweeps:
   - name: mascot  # bits against cells
     protocol: mascot
     representation: [cells, bits]
-    batch: 24
+    batch: 16
     devices: 1
     timeout: 3600
     full: {batch: 100}
