@@ -94,7 +94,7 @@ def _framed(message):
 
 def _start(function, *arguments):
     def quietly():
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # the latter is how select says that a socket was closed
             function(*arguments)
 
     threading.Thread(target=quietly, daemon=True).start()
