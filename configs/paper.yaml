@@ -124,7 +124,7 @@ sweeps:
     parties: 3
     batch: [1, 8]
     full: {<<: *full, scheme: *modes, message_bytes: [8, 16, 32, 64, 100, 500]}
-  - {<<: *aes, name: aes-bits, representation: bits, batch: [1, 24]}
+  - {<<: *aes, name: aes-bits, representation: bits, batch: [1, 16]}
 
   # Figure 8b
   - &five
