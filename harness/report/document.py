@@ -28,7 +28,7 @@ def number(amount: float, unit: str = "") -> str:
     if not math.isfinite(amount):
         return MISSING
     whole = abs(amount) >= 99.95 or (amount == round(amount) and not unit) or amount == 0
-    decimals = 0 if whole else 2 - math.floor(math.log10(abs(amount)))
+    decimals = 0 if whole else 2 - math.floor(math.log10(abs(float(f"{amount:.3g}"))))
     return f"{amount:,.{decimals}f}{unit}"
 
 

@@ -285,14 +285,8 @@ def test_unusable_directories_get_one_line(tmp_path):
 
 
 def test_numbers_have_three_digits():
-    assert list(map(number, [0.0012345, 1.5, 99.96, 12345.6, 7.0, 0.0])) == [
-        "0.00123",
-        "1.50",
-        "100",
-        "12,346",
-        "7",
-        "0",
-    ]
+    written = {0.0012345: "0.00123", 1.5: "1.50", 9.998: "10.0", 99.96: "100", 12345.6: "12,346", 7.0: "7", 0.0: "0"}
+    assert {amount: number(amount) for amount in written} == written
 
 
 @pytest.mark.parametrize(("schemes", "letter"), [((JOLTEON, PMAC), "a"), (("aes-128-gcm", "jolteon-aes-128"), "b")])
