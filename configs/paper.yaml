@@ -2,7 +2,7 @@ name: paper
 description: >-
   Table 2 and Figures 4, 5, 7 and 8 of the Eevee paper, under MASCOT, in its representation (cells) and in ours (bits).
 
-# The batches are the largest that fit two hours on two cores, and the LAN is plain loopback. A time on which
+# The batches are the largest that fit 90 minutes on two cores, and the LAN is plain loopback. A time on which
 # a claim rests is taken three times, and also for one record, which shows how much of it does not grow with the batch.
 # The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size, and
 # the first sweep of each experiment then holds all its points.
