@@ -51,11 +51,11 @@ def _table_2(results: Results, document: Document) -> None:
     )
 
 
-def _comparable(sources: Mapping[str, Frame], schemes: list[str], **wanted: object) -> dict[str, Frame]:
+def _comparable(sources: Mapping[str, Frame], schemes: list[str]) -> dict[str, Frame]:
     """Times per record fall with the batch, so other configurations only fill gaps, at the same batch size."""
     chosen = {}
     for source, frame in sources.items():
-        rows = where(frame, scheme=schemes, **wanted)
+        rows = where(frame, scheme=schemes)
         if source != "paper" and len(rows):
             own = rows["config"] == rows["config"].mode()[0]
             rows = rows.assign(own=own)[own | (rows["batch"] == rows[own]["batch"].mode()[0])]
@@ -106,10 +106,16 @@ def _costs(document: Document, name: str, sources: Mapping[str, Frame], x: str, 
     document.figure(name, figure, title)
 
 
-def _at_one_batch(rows: Frame, key: str) -> Frame:
-    """A scheme's line is drawn from the batch sizes that cover the most values of the key."""
-    cover = rows.groupby(["scheme", "batch"])[key].transform("nunique")
-    return rows[cover == cover.groupby([rows["scheme"], rows[key]]).transform("max")]
+def _at_one_batch(rows: Frame, each: str, across: str) -> Frame:
+    """For each value of one column, the rows whose batch size covers the most values of another."""
+    cover = rows.groupby([each, "batch"])[across].transform("nunique")
+    return rows[cover == cover.groupby([rows[each], rows[across]]).transform("max")]
+
+
+def _on_a_lan(sources: Mapping[str, Frame], schemes: list[str], parties: int) -> dict[str, Frame]:
+    """A scheme that also ran at a larger batch than its rivals would look quicker there than it is."""
+    runs = {name: where(rows, scheme=schemes, parties=parties, set_rtt_ms=0) for name, rows in sources.items()}
+    return _comparable({name: _at_one_batch(rows, "message_bytes", "scheme") for name, rows in runs.items()}, schemes)
 
 
 def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: object) -> tuple[dict[str, Frame], float]:
@@ -118,8 +124,8 @@ def _varied(sources: Mapping[str, Frame], key: str, plain: float, **fixed: objec
     if not (lengths := [row["message_bytes"] for row in rows if row[key] != plain]):
         return {}, 0
     length = max(sorted(lengths, reverse=True), key=lengths.count)
-    lines = {name: _at_one_batch(where(rows, message_bytes=length, **fixed), key) for name, rows in sources.items()}
-    chosen = _comparable(lines, SKINNY)
+    runs = {name: where(rows, message_bytes=length, **fixed) for name, rows in sources.items()}
+    chosen = _comparable({name: _at_one_batch(rows, "scheme", key) for name, rows in runs.items()}, SKINNY)
     varied = {name: where(rows, scheme=list(rows[rows[key] != plain]["scheme"])) for name, rows in chosen.items()}
     return varied, length
 
@@ -186,9 +192,9 @@ def section(results: Results, document: Document) -> None:
     def title(text: str, parties: str) -> str:
         return f"{text}. MASCOT, {parties}, all but one malicious; ours on {engine}"
 
-    if chosen := _comparable(sources, AES, parties=3, set_rtt_ms=0):
+    if chosen := _on_a_lan(sources, AES, parties=3):
         _trade_off(results, document, "figure-4", chosen, AES, title("Figure 4: the AES modes, LAN", "3 parties"))
-    if lan := _comparable(sources, SKINNY, parties=2, set_rtt_ms=0):
+    if lan := _on_a_lan(sources, SKINNY, parties=2):
         _trade_off(results, document, "figure-5", lan, SKINNY, title("Figure 5: the SKINNY modes, LAN", "2 parties"))
     _figure_7(results, document)
     if lan:

@@ -150,8 +150,9 @@ def test_a_ratio_stays_within_one_configuration_when_another_repeats_a_point(rep
     assert "3.00x, reproduces" in line(text, PMAC, "| 2.42x | 2.42x")
 
 
-def test_a_line_over_party_counts_keeps_one_batch_size(tmp_path):
+def test_a_figure_compares_schemes_and_party_counts_at_one_batch_size(tmp_path):
     rows = [run(scheme=name, **case) for name in (JOLTEON, PMAC) for case in ({}, {"parties": 3}, {"batch": 100})]
+    rows.append(run(batch=1000))
     write_report(write_results(tmp_path, [row | {"seconds_online": 1.0, "bytes_online": 100} for row in rows]))
     captions = [
         re.findall(r"Ours, bits: [\w ]+", (tmp_path / "figures" / f"figure-8{letter}.svg").read_text())
