@@ -2,8 +2,8 @@ name: paper
 description: >-
   Table 2 and Figures 4, 5, 7 and 8 of the Eevee paper, under MASCOT, in its representation (cells) and in ours (bits).
 
-# The batches are the largest that fit 90 minutes on two cores, and the LAN is plain loopback. A time on which
-# a claim rests is taken three times, and also for one record, which shows how much of it does not grow with the batch.
+# The batches are the largest that fit 150 minutes on two cores, and the LAN is plain loopback. A time on which a claim
+# rests is taken three times. Below the paper's batch it is also taken for one record, which shows what the rounds cost.
 # The sweeps named "others" only fill the figures. `--full` runs every experiment at the paper's batch size, and
 # the first sweep of each experiment then holds all its points.
 
@@ -37,7 +37,7 @@ sweeps:
     message_bytes: 8
     protocol: mascot
     representation: cells
-    batch: [1, 8, 32]
+    batch: [1, 4, 32, 160]
     devices: 1
     timeout: 7200
     full: &full
@@ -55,7 +55,7 @@ sweeps:
         - espeon-forkskinny-128-384
         - ctr-htmac-skinny-128-256
         - ctr-pmac-skinny-128-256
-  - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 8, 32, 128]}
+  - &bits {<<: *cells, name: lan-bits, representation: bits, batch: [1, 4, 32, 128]}
   - &others
     <<: *cells
     name: lan-others
@@ -89,7 +89,7 @@ sweeps:
     name: lan-500
     scheme: &pair [jolteon-forkskinny-64-192, ctr-htmac-skinny-128-256]
     message_bytes: 500
-    batch: [1, 2]
+    batch: [1, 2, 5]
     full: {<<: *full, message_bytes: 500}
   - {<<: *long, name: lan-500-bits, representation: bits, batch: [1, 4]}
   - &long-others
@@ -115,16 +115,21 @@ sweeps:
   - {<<: *standards, name: standards-128, message_bytes: 128, batch: 16}
   - {<<: *standards, name: standards-500, message_bytes: 500, batch: 4}
 
-  # Figure 4
+  # Figure 4. Most of its gains are so near a threshold that only the paper's own batch decides them.
   - &aes
     <<: *cells
     name: aes
-    scheme: &modes [jolteon-aes-128, espeon-aes-128, aes-128-gcm, aes-128-gcm-siv]
+    scheme: [jolteon-aes-128, aes-128-gcm]
     message_bytes: 100
     parties: 3
-    batch: [1, 8]
-    full: {<<: *full, scheme: *modes, message_bytes: [8, 16, 32, 64, 100, 500]}
-  - {<<: *aes, name: aes-bits, representation: bits, batch: [1, 16]}
+    representation: [cells, bits]
+    batch: paper
+    full:
+      <<: *full
+      scheme: [jolteon-aes-128, espeon-aes-128, aes-128-gcm, aes-128-gcm-siv]
+      message_bytes: [8, 16, 32, 64, 100, 500]
+  - &siv {<<: *aes, name: aes-siv, scheme: [espeon-aes-128, aes-128-gcm-siv], batch: [1, 50]}
+  - {<<: *siv, name: aes-siv-cells, representation: cells, batch: paper}
 
   # Figure 8b
   - &five
@@ -134,7 +139,9 @@ sweeps:
     parties: 5
     batch: [1, 4]
     full: {<<: *full, parties: [3, 4, 5]}
-  - {<<: *five, name: parties-bits, representation: bits, batch: [1, 32]}
+  - &five-bits {<<: *five, name: parties-bits, representation: bits, batch: [1, 32, 200]}
+  # At 200, Jolteon's rounds still hide what a further record costs.
+  - {<<: *five-bits, name: parties-bits-jolteon, scheme: jolteon-forkskinny-64-192, batch: 500}
   - &fewer {<<: *five, name: parties-others, parties: [3, 4], batch: 4, repetitions: 1}
   - {<<: *fewer, name: parties-others-bits, representation: bits, batch: 32}
 

@@ -12,7 +12,7 @@ from harness.bench.store import run_machines
 from harness.engines.protocols import PROTOCOLS
 from harness.network import PRESETS
 from harness.report import plots, write_report
-from harness.report.claims import OUTCOMES, UNMEASURED, judged
+from harness.report.claims import OUTCOMES, UNDECIDED, UNMEASURED, judged
 from harness.report.data import load, paper_device, records, value, where
 from harness.report.document import number, times
 from tests.bench.support import JOLTEON
@@ -31,7 +31,7 @@ def test_every_build_is_recent_and_has_no_insecure_option(results):
     assert not re.search("KOS|INSECURE", str(builds))
 
 
-def test_every_claim_is_measured_and_its_times_are_repeated(results):
+def test_every_claim_is_measured_and_decided_and_its_times_are_repeated(results):
     runs = results.of("mpc", config="paper")
     for claims in judged(results).values():
         assert UNMEASURED not in {found.outcome for each in claims for found in each.findings.values()}
@@ -40,6 +40,7 @@ def test_every_claim_is_measured_and_its_times_are_repeated(results):
         for name, found in findings.items():
             rows = where(runs, scheme=[claim.scheme, claim.baseline], representation=name, batch=found.batch, **case)
             assert list(rows["repetitions"]) == [3, 3]
+            assert found.outcome != UNDECIDED or (claim.parties, name) == (5, "cells")  # as the README says
 
 
 def test_the_stored_report_is_that_of_the_stored_results(tmp_path, monkeypatch):
@@ -80,7 +81,7 @@ def test_the_readme_has_the_stored_figures(results):
     outcomes = Counter(
         x.outcome for claims in judged(results).values() for each in claims for x in each.findings.values()
     )
-    counts = "{} reproduce, {} show a smaller gain, {} show none and {} are undecided".format(
+    counts = "{} reproduce, {} show a smaller gain and {} show none. That leaves {} undecided".format(
         *map(outcomes.__getitem__, OUTCOMES)
     )
     cycles = value(results.device(), "cycles_with_setup", scheme=JOLTEON, message_bytes=128)
