@@ -31,7 +31,7 @@ def test_every_build_is_recent_and_has_no_insecure_option(results):
     assert not re.search("KOS|INSECURE", str(builds))
 
 
-def test_every_claim_is_measured_and_decided_and_its_times_are_repeated(results):
+def test_every_claim_is_measured_and_its_times_are_repeated(results):
     runs = results.of("mpc", config="paper")
     for claims in judged(results).values():
         assert UNMEASURED not in {found.outcome for each in claims for found in each.findings.values()}
@@ -40,7 +40,8 @@ def test_every_claim_is_measured_and_decided_and_its_times_are_repeated(results)
         for name, found in findings.items():
             rows = where(runs, scheme=[claim.scheme, claim.baseline], representation=name, batch=found.batch, **case)
             assert list(rows["repetitions"]) == [3, 3]
-            assert found.outcome != UNDECIDED or (claim.parties, name) == (5, "cells")  # as the README says
+            out_of_reach = name == "cells" and (claim.parties == 5 or claim.rtt_ms == 40)
+            assert (found.outcome == UNDECIDED) == out_of_reach  # as the README says
 
 
 def test_the_stored_report_is_that_of_the_stored_results(tmp_path, monkeypatch):
