@@ -35,7 +35,7 @@ _BITS = {
     "yao": _Rates(120, 32, 50),
     **dict.fromkeys(("mascot", "spdz2k", "tinier"), _Rates(9e3, 800, 1200, 1e-3)),
 }
-_FIELD, _TABLES = _Rates(9e4, 4750, 0, 0.03), _Rates(2.3e5, 20_000, 2000, 0.1)
+_FIELD, _TABLES = _Rates(9e4, 4750, 200, 0.03), _Rates(2.3e5, 20_000, 2000, 0.1)
 _START_SECONDS, _RUN_SECONDS, _RECORD_SECONDS = 3.0, 0.2, 15e-6  # the first includes compiling
 _PARTY_BYTES, _PEER_BYTES = 100e6, 130e6  # at rest, and for authenticated preprocessing with each peer
 
